@@ -1,5 +1,6 @@
 #include "cudals/checks/run_checks.h"
 
+#include "cudals/checks/registry.h"
 #include "cudals/cuda/evaluator/syntax.h"
 #include "cudals/model/check_policy.h"
 #include "exploration.h"
@@ -84,6 +85,10 @@ void limitHints(std::vector<Diagnostic>& findings) {
 
 std::vector<Diagnostic> runChecks(const frontend::ParsedUnit& device,
                                   const frontend::ParsedUnit& host) {
+  if (llvm::all_of(allChecks(), [&](const CheckInfo& check) {
+        return model::isCheckOff(device.source().settings, check.id);
+      }))
+    return {};
   const std::clock_t start = std::clock();
   std::vector<Diagnostic> findings = findIn(device, FunctionFinder(device).functions);
   if (&host != &device) {

@@ -2,6 +2,7 @@
 
 #include "cudals/checks/run_checks.h"
 #include "cudals/cuda/kernels.h"
+#include "cudals/cuda/library_templates.h"
 #include "cudals/cuda/nvcc_rules.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -91,10 +92,16 @@ bool needsHostPass(const ParsedUnit& device) {
 
 model::Analysis analyseCompletely(frontend::Document& document,
                                   const model::CompleteAnalysisQuery& query) {
-  const auto parse = [&](const Pass& pass) {
-    return document.parseTransient(pass, frontend::Depth::Thorough,
-                                   query.expectEdits ? frontend::Preamble::Build
-                                                     : frontend::Preamble::UseIfCached);
+  const auto parse = [&](const Pass& pass, bool skipsDeviceTemplates = false) {
+    std::unique_ptr<ParsedUnit> unit =
+        document.parseTransient({.pass = pass,
+                                 .depth = frontend::Depth::Thorough,
+                                 .preamble = query.expectEdits ? frontend::Preamble::Build
+                                                               : frontend::Preamble::UseIfCached,
+                                 .defersTemplates = query.expectEdits,
+                                 .skipsDeviceTemplates = skipsDeviceTemplates});
+    cuda::instantiateWhatMayHaveChanged(*unit);
+    return unit;
   };
   const model::Source& source = document.source();
   const Pass shown = frontend::shownPass(source);
@@ -114,7 +121,7 @@ model::Analysis analyseCompletely(frontend::Document& document,
   }
   std::unique_ptr<ParsedUnit> host;
   if (hostDiffers) {
-    host = parse({});
+    host = parse({}, !device->traits().fileDiffersByPass);
     merger.add(*host, {.host = true});
   }
   const ParsedUnit& hostSide = host != nullptr ? *host : *device;

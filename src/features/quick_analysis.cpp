@@ -40,19 +40,22 @@ Functions functionsOf(const ParsedUnit& unit) {
   return functions;
 }
 
-std::vector<Diagnostic> diagnosticsOf(const ParsedUnit& unit) {
+std::vector<Diagnostic> diagnosticsOf(const ParsedUnit& unit, bool isPartial) {
   const bool differs = unit.traits().differsByPass;
   std::vector<Diagnostic> found = cuda::diagnoseAsNvcc(unit, {.host = !differs, .device = true});
   // What this pass does not use, the host's may.
   std::erase_if(found, [&](const Diagnostic& each) { return differs && each.unnecessary; });
+  // Where its callers are missing, a function only seems unused.
+  if (isPartial)
+    std::erase_if(found, [](const Diagnostic& each) { return each.code == "unused-wrong-side"; });
   return found;
 }
 
-QuickRecord analyseWhole(frontend::Document& document) {
-  const ParsedUnit& unit = document.shown();
-  model::Analysis analysis{.diagnostics = diagnosticsOf(unit),
+QuickRecord analyseWhole(frontend::Document& document, const ParsedUnit& unit) {
+  model::Analysis analysis{.diagnostics = diagnosticsOf(unit, !unit.isFinished()),
                            .dependencies = unit.dependencies(false),
-                           .missesInclude = unit.traits().missesInclude};
+                           .missesInclude = unit.traits().missesInclude,
+                           .isPartial = !unit.isFinished()};
   // Until the host's pass has run, what this one skips may be live.
   if (!unit.traits().differsByPass)
     analysis.inactiveRegions = unit.directives().skipped;
@@ -102,8 +105,10 @@ std::optional<QuickRecord> analyseEditedFunction(frontend::Document& document, Q
     function = {moved(function.name, change),
                 {moved(function.body.start, change), moved(function.body.end, change)}};
   const Range body = edited->body;
-  const std::unique_ptr<ParsedUnit> unit = document.parseTransient(
-      {.pass = frontend::shownPass(document.source()), .onlyBodiesIn = {{edited->name, body.end}}});
+  const std::unique_ptr<ParsedUnit> unit =
+      document.parseTransient({.pass = frontend::shownPass(document.source()),
+                               .onlyBodiesIn = {{edited->name, body.end}},
+                               .defersTemplates = true});
   // An unbalanced brace moves the end of the function, and with it all the rest.
   if (llvm::none_of(functionsOf(*unit), [&](const auto& found) { return found.body == body; }))
     return std::nullopt;
@@ -111,9 +116,8 @@ std::optional<QuickRecord> analyseEditedFunction(frontend::Document& document, Q
   std::vector<Diagnostic>& diagnostics = record.analysis.diagnostics;
   model::follow(diagnostics, document.source().path, change);
   std::erase_if(diagnostics, [&](const Diagnostic& old) { return body.touches(old.range.start); });
-  for (Diagnostic& found : diagnosticsOf(*unit))
-    // With its callers skipped, the function only seems unused.
-    if (body.touches(found.range.start) && found.code != "unused-wrong-side")
+  for (Diagnostic& found : diagnosticsOf(*unit, true))
+    if (body.touches(found.range.start))
       diagnostics.push_back(std::move(found));
   for (Range& region : record.analysis.inactiveRegions)
     region = {moved(region.start, change), moved(region.end, change)};
@@ -127,10 +131,12 @@ std::optional<QuickRecord> analyseEditedFunction(frontend::Document& document, Q
 model::Analysis analyseQuickly(frontend::Document& document,
                                const model::QuickAnalysisQuery& query) {
   std::optional<QuickRecord> record = std::exchange(document.quickRecord(), std::nullopt);
+  // Later on, leaving out the templates would make their errors vanish and come back.
+  const bool mayDefer = query.mayBePartial && !record;
   record = query.mayBePartial && record ? analyseEditedFunction(document, std::move(*record))
                                         : std::nullopt;
   if (!record)
-    record = analyseWhole(document);
+    record = analyseWhole(document, mayDefer ? document.shownUnfinished() : document.shown());
   stableSortBy(record->analysis.diagnostics, [](const Diagnostic& each) { return each.range; });
   document.quickRecord() = record;
   return std::move(record->analysis);

@@ -7,6 +7,7 @@
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Lex/PreprocessorOptions.h>
+#include <clang/Parse/Parser.h>
 #include <clang/Sema/CodeCompleteConsumer.h>
 #include <clang/Sema/Sema.h>
 #include <clang/Serialization/ASTWriter.h>
@@ -27,7 +28,7 @@ public:
   void createModuleFromSource(SourceLocation, StringRef, StringRef) override {}
 };
 
-/// Decides which function bodies a quick parse reads.
+/// Decides which function bodies a parse reads or instantiates.
 class BodyFilter : public ASTConsumer {
 public:
   explicit BodyFilter(const Compilation& compilation) : compilation_(compilation) {}
@@ -51,6 +52,12 @@ public:
                         keeps(compilation_.placement->pathOf(file)));
     }
     return known->second;
+  }
+
+  void HandleCXXImplicitFunctionInstantiation(FunctionDecl* function) override {
+    if (compilation_.plan.options.skipsDeviceTemplates && isForDeviceOnly(*function) &&
+        !function->isConstexpr() && !function->getReturnType()->isUndeducedType())
+      function->setHasSkippedBody();
   }
 
 private:
@@ -143,7 +150,20 @@ void configure(CompilerInvocation& invocation, CompilationPlan& plan) {
   invocation.getDiagnosticOpts().SpellCheckingLimit = 5;
 }
 
+thread_local std::vector<std::unique_ptr<Compilation>> dropped;
+
 } // namespace
+
+void drop(std::unique_ptr<Compilation> compilation) {
+  constexpr std::size_t kMaxDropped = 3;
+  if (dropped.size() == kMaxDropped)
+    freeDroppedAsts();
+  dropped.push_back(std::move(compilation));
+}
+
+void freeDroppedAsts() {
+  dropped.clear();
+}
 
 ParsedUnit::State::State(CompilationPlan wanted)
     : plan(std::move(wanted)), files(llvm::makeIntrusiveRefCnt<SourceFileSystem>(*plan.source)),
@@ -154,10 +174,13 @@ ParsedUnit::State::~State() {
     return;
   // The end of the file would only print statistics and run callbacks whose targets are gone.
   compiler->getDiagnostics().setSuppressAllDiagnostics(true);
+  parser.reset();
   action->EndSourceFile();
 }
 
 Result<std::unique_ptr<Compilation>> compile(CompilationPlan wanted) {
+  if (!wanted.isBrief())
+    freeDroppedAsts();
   auto compilation = std::make_unique<Compilation>(std::move(wanted));
   CompilationPlan& plan = compilation->plan;
   Result<std::shared_ptr<CompilerInvocation>> invocation =
@@ -193,7 +216,6 @@ Result<std::unique_ptr<Compilation>> compile(CompilationPlan wanted) {
   if (llvm::Error error = compilation->action->Execute())
     return Error{"Clang could not parse: " + llvm::toString(std::move(error))};
 
-  compilation->diagnostics = compilation->collector.result();
   compiler.getDiagnostics().setSuppressAllDiagnostics(true);
   llvm::sort(compilation->preprocessing.directives.macros,
              [](const auto& left, const auto& right) { return left.range < right.range; });

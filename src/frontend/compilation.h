@@ -11,6 +11,7 @@
 namespace clang {
 class CompilerInstance;
 class FrontendAction;
+class Parser;
 struct PCHBuffer;
 } // namespace clang
 
@@ -37,6 +38,9 @@ struct CompilationPlan {
   /// What to go on from. A preamble includes its base.
   std::shared_ptr<const Precompiled> precompiled;
   std::optional<CompletionRequest> completion;
+
+  /// Whether it reads one function's body at most, and a parse of the whole file is sure to follow.
+  bool isBrief() const { return completion || options.onlyBodiesIn; }
 };
 
 /// One run of Clang, and all that its AST needs to stay alive.
@@ -51,15 +55,19 @@ struct ParsedUnit::State {
   Preprocessing preprocessing;
   std::vector<clang::Decl*> parsedDecls;
   std::vector<clang::Decl*> topLevelDecls;
-  std::vector<model::Diagnostic> diagnostics;
   std::shared_ptr<clang::PCHBuffer> output;
   std::unique_ptr<clang::CompilerInstance> compiler;
   std::unique_ptr<clang::FrontendAction> action;
+  /// Lives for as long as templates may still be instantiated, which needs its scope.
+  std::unique_ptr<clang::Parser> parser;
 };
 
 using Compilation = ParsedUnit::State;
 
 Result<std::unique_ptr<Compilation>> compile(CompilationPlan plan);
+
+/// Keeps `compilation` for `freeDroppedAsts`.
+void drop(std::unique_ptr<Compilation> compilation);
 
 /// The files that the compilation read, those behind its precompiled header included.
 std::vector<Input> inputsOf(const Compilation& compilation);

@@ -1,9 +1,9 @@
 #include "diagnostic_collector.h"
 
 #include "diagnostic_policy.h"
+#include "dialect.h"
 #include "missing_header.h"
 
-#include <clang/AST/Attr.h>
 #include <clang/Basic/AllDiagnostics.h>
 #include <clang/Basic/SourceManager.h>
 #include <clang/Sema/Sema.h>
@@ -51,15 +51,9 @@ bool isInLibraryBody(const Diagnostic& diagnostic, const Sema& sema) {
          diagnostic.getID() != diag::err_pp_hash_error;
 }
 
-/// Whether the function being read is one that the host's compiler never sees.
 bool isInDeviceCode(const Sema& sema) {
   const FunctionDecl* function = sema.getCurFunctionDecl();
-  const auto has = [&](StringRef annotation) {
-    return llvm::any_of(function->specific_attrs<AnnotateAttr>(),
-                        [&](const auto* each) { return each->getAnnotation() == annotation; });
-  };
-  return function != nullptr &&
-         (has("cudals.global") || (has("cudals.device") && !has("cudals.host")));
+  return function != nullptr && isForDeviceOnly(*function);
 }
 
 /// Whether a note tells how the compiler came to a place, rather than what else is there.
@@ -110,6 +104,9 @@ void DiagnosticCollector::begin(DiagnosticsEngine::Level level, const Diagnostic
       sources.isWrittenInMainFile(location))
     endedUnexpectedly_ |=
         sources.getFileOffset(location) + 2 >= sources.getFileIDSize(sources.getMainFileID());
+
+  hasTemplateErrors_ |=
+      level >= DiagnosticsEngine::Error && sema_ != nullptr && sema_->inTemplateInstantiation();
 
   const std::optional<Severity> severity =
       severityOf(diagnostic, level, options_, sema_ != nullptr && isInDeviceCode(*sema_));

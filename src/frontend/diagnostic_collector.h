@@ -35,6 +35,7 @@ public:
   const std::string& startError() const { return startError_; }
   /// Whether the parser met the end of the main file in the middle of something.
   bool endedUnexpectedly() const { return endedUnexpectedly_; }
+  bool hasTemplateErrors() const { return hasTemplateErrors_; }
 
 private:
   struct Pending {
@@ -60,6 +61,7 @@ private:
   std::string startError_;
   bool headerIsMissing_ = false;
   bool endedUnexpectedly_ = false;
+  bool hasTemplateErrors_ = false;
 };
 
 } // namespace cudals::frontend

@@ -1,8 +1,9 @@
 #pragma once
 
 namespace clang {
+class FunctionDecl;
 class Sema;
-}
+} // namespace clang
 
 /// CUDA is parsed as C++ with these additions. Clang's own CUDA mode is another language than
 /// nvcc's: it overloads on execution spaces, and sees each pass's code for a different target.
@@ -14,6 +15,9 @@ void addDialectTokens(clang::Sema& sema);
 /// Makes the attributes that the prelude gives to `__device__` and its kin into annotations named
 /// "cudals.device" and so on.
 void addSpecifiers(clang::Sema& sema);
+
+/// Whether those annotations make it a function that the host's compiler never sees.
+bool isForDeviceOnly(const clang::FunctionDecl& function);
 
 /// Declares, as they are met, the hundreds of private intrinsics that the toolkit's wrappers under
 /// `crt/` call and that only nvcc knows.

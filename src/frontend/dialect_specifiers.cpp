@@ -109,4 +109,12 @@ void addSpecifiers(Sema& sema) {
     sema.getPreprocessor().AddPragmaHandler(new UncheckedPragma(pragma));
 }
 
+bool isForDeviceOnly(const FunctionDecl& function) {
+  const auto has = [&](StringRef annotation) {
+    return llvm::any_of(function.specific_attrs<AnnotateAttr>(),
+                        [&](const auto* each) { return each->getAnnotation() == annotation; });
+  };
+  return has("cudals.global") || (has("cudals.device") && !has("cudals.host"));
+}
+
 } // namespace cudals::frontend

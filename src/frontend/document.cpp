@@ -63,8 +63,13 @@ void Document::update(model::Source source) {
 }
 
 ParsedUnit& Document::shown() {
+  shownUnfinished().finish();
+  return *shown_;
+}
+
+ParsedUnit& Document::shownUnfinished() {
   if (shown_ == nullptr)
-    shown_ = parseTransient({shownPass(*source_)});
+    shown_ = parseTransient({.pass = shownPass(*source_), .defersTemplates = true});
   return *shown_;
 }
 
@@ -121,6 +126,7 @@ std::unique_ptr<ParsedUnit> Document::parseTransient(ParseOptions options) {
       return std::move(*inside);
   }
   options.insideIncluder = false;
+  options.defersTemplates &= isKnown || source_->options.includers.empty();
   std::unique_ptr<ParsedUnit> alone = parseOrThrow(source_, options);
   if (isKnown)
     return alone;

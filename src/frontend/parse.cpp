@@ -23,13 +23,16 @@ std::size_t offsetOfInclude(llvm::StringRef text, const model::Source& source) {
 }
 
 Result<CompilationPlan> planFor(std::shared_ptr<const model::Source> source,
-                                const ParseOptions& options, std::optional<Position> completion) {
+                                const ParseOptions& options,
+                                std::optional<CompletionRequest> completion) {
   CompilationPlan plan{.options = options,
                        .arguments = argumentsFor(source->options, options.pass),
                        .mainPath = source->path,
-                       .mainText = source->text};
-  std::size_t limit =
-      completion ? text::LineIndex(source->text).offsetOf(*completion) : source->text.size();
+                       .mainText = source->text,
+                       .completion = std::move(completion)};
+  std::size_t limit = plan.completion
+                          ? text::LineIndex(source->text).offsetOf(plan.completion->position)
+                          : source->text.size();
   if (options.insideIncluder && !source->options.includers.empty()) {
     plan.mainPath = source->options.includers.front();
     const auto unsaved = source->unsavedFiles.find(plan.mainPath);
@@ -84,13 +87,14 @@ Status parseToCompletionPoint(std::shared_ptr<const model::Source> source,
                               const ParseOptions& options, Position position,
                               const clang::CodeCompleteOptions& completion,
                               std::unique_ptr<clang::CodeCompleteConsumer> consumer) {
-  Result<CompilationPlan> plan = planFor(std::move(source), options, position);
+  Result<CompilationPlan> plan = planFor(
+      std::move(source), options, CompletionRequest{position, completion, std::move(consumer)});
   if (!plan)
     return plan.error();
-  plan->completion = CompletionRequest{position, completion, std::move(consumer)};
-  const Result<std::unique_ptr<Compilation>> compiled = compile(std::move(*plan));
+  Result<std::unique_ptr<Compilation>> compiled = compile(std::move(*plan));
   if (!compiled)
     return compiled.error();
+  drop(std::move(*compiled));
   return kOk;
 }
 

@@ -5,7 +5,6 @@
 #include <clang/Parse/Parser.h>
 #include <clang/Sema/EnterExpressionEvaluationContext.h>
 #include <clang/Sema/Sema.h>
-#include <llvm/ADT/ScopeExit.h>
 
 namespace cudals::frontend {
 namespace {
@@ -13,29 +12,35 @@ namespace {
 using namespace clang;
 using Product = CompilationPlan::Product;
 
-/// Instantiates the templates that the file itself defines, and leaves out the libraries', which
-/// cost most of the time.
+bool isQuick(const CompilationPlan& plan) {
+  return plan.product == Product::Ast && (plan.options.depth == Depth::Quick || plan.completion);
+}
+
+/// A quick parse instantiates the templates that the file itself defines, and leaves out the
+/// libraries', which cost most of the time.
+bool isOwnInstantiation(const ValueDecl& decl, const Compilation& compilation) {
+  const auto* function = dyn_cast<FunctionDecl>(&decl);
+  const FunctionDecl* pattern =
+      function != nullptr ? function->getTemplateInstantiationPattern() : nullptr;
+  if (pattern == nullptr)
+    return false;
+  const SourceManager& sources = compilation.placement->sources();
+  const SourceLocation place = sources.getExpansionLoc(pattern->getLocation());
+  // Unless it came precompiled, a header's function has a body only if the caller asked for it.
+  return compilation.placement->isInFile(place) ||
+         (compilation.plan.options.keepBodiesOf && !pattern->isFromASTFile() &&
+          !pattern->hasSkippedBody() && !sources.isInSystemHeader(place));
+}
+
 void instantiateOwnTemplates(Sema& sema, const Compilation& compilation) {
-  const Placement& placement = *compilation.placement;
-  const SourceManager& sources = placement.sources();
-  const auto isOwn = [&](const FunctionDecl& pattern) {
-    const SourceLocation place = sources.getExpansionLoc(pattern.getLocation());
-    // Unless it came precompiled, a header's function has a body only if the caller asked for it.
-    return placement.isInFile(place) ||
-           (compilation.plan.options.keepBodiesOf && !pattern.isFromASTFile() &&
-            !pattern.hasSkippedBody() && !sources.isInSystemHeader(place));
-  };
   // Templates that instantiate each other without end are left to the thorough parse.
   constexpr int kMaxInstantiations = 2000;
   for (int count = 0; !sema.PendingInstantiations.empty() && count < kMaxInstantiations;) {
     const auto [decl, use] = sema.PendingInstantiations.front();
     sema.PendingInstantiations.pop_front();
-    auto* function = dyn_cast<FunctionDecl>(decl);
-    const FunctionDecl* pattern =
-        function != nullptr ? function->getTemplateInstantiationPattern() : nullptr;
-    if (pattern == nullptr || !isOwn(*pattern))
+    if (!isOwnInstantiation(*decl, compilation))
       continue;
-    sema.InstantiateFunctionDefinition(use, function, /*Recursive=*/false,
+    sema.InstantiateFunctionDefinition(use, cast<FunctionDecl>(decl), /*Recursive=*/false,
                                        /*DefinitionRequired=*/false, /*AtEndOfTU=*/true);
     ++count;
   }
@@ -74,16 +79,8 @@ void addIfInFile(Decl* decl, const Compilation& compilation, std::vector<Decl*>&
     addIfInFile(member, compilation, found);
 }
 
-} // namespace
-
-void runParser(Compilation& compilation) {
-  const CompilationPlan& plan = compilation.plan;
-  Sema& sema = compilation.compiler->getSema();
-  const bool isQuick =
-      plan.product == Product::Ast && (plan.options.depth == Depth::Quick || plan.completion);
-  Parser parser(sema.getPreprocessor(), sema, /*SkipFunctionBodies=*/isQuick);
-  // The scope dies with the parser, and loading a precompiled declaration would still use it.
-  const llvm::scope_exit forgetScope([&] { sema.TUScope = nullptr; });
+void parseDeclarations(Compilation& compilation, Sema& sema) {
+  Parser& parser = *compilation.parser;
   sema.getPreprocessor().EnterMainSourceFile();
   parser.Initialize();
 
@@ -101,19 +98,45 @@ void runParser(Compilation& compilation) {
     if (group)
       llvm::append_range(compilation.parsedDecls, group.get());
   }
+}
+
+} // namespace
+
+void runParser(Compilation& compilation) {
+  const CompilationPlan& plan = compilation.plan;
+  Sema& sema = compilation.compiler->getSema();
+  compilation.parser =
+      std::make_unique<Parser>(sema.getPreprocessor(), sema, /*SkipFunctionBodies=*/isQuick(plan));
+  parseDeclarations(compilation, sema);
   if (plan.completion)
     return;
-
-  if (isQuick) {
-    instantiateOwnTemplates(sema, compilation);
-  } else {
-    if (plan.product != Product::Ast)
-      instantiateForSystemHeaders(sema);
-    sema.ActOnEndOfTranslationUnit();
-    sema.getASTConsumer().HandleTranslationUnit(sema.getASTContext());
-  }
   for (Decl* decl : compilation.parsedDecls)
     addIfInFile(decl, compilation, compilation.topLevelDecls);
+  const auto isOwn = [&](const auto& entry) {
+    return isOwnInstantiation(*entry.first, compilation);
+  };
+  if (!plan.options.defersTemplates ||
+      (isQuick(plan) && llvm::none_of(sema.PendingInstantiations, isOwn)))
+    finishParser(compilation);
+}
+
+void finishParser(Compilation& compilation) {
+  Sema& sema = compilation.compiler->getSema();
+  {
+    const EnterExpressionEvaluationContext evaluated(
+        sema, Sema::ExpressionEvaluationContext::PotentiallyEvaluated);
+    if (isQuick(compilation.plan)) {
+      instantiateOwnTemplates(sema, compilation);
+    } else {
+      if (compilation.plan.product != Product::Ast)
+        instantiateForSystemHeaders(sema);
+      sema.ActOnEndOfTranslationUnit();
+      sema.getASTConsumer().HandleTranslationUnit(sema.getASTContext());
+    }
+  }
+  compilation.parser.reset();
+  // The scope dies with the parser, and loading a precompiled declaration would still use it.
+  sema.TUScope = nullptr;
 }
 
 } // namespace cudals::frontend

@@ -1,6 +1,7 @@
 #include "cudals/frontend/parsed_unit.h"
 
 #include "compilation.h"
+#include "parse_loop.h"
 
 #include <clang/Frontend/CompilerInstance.h>
 
@@ -9,7 +10,22 @@ namespace cudals::frontend {
 using namespace clang;
 
 ParsedUnit::ParsedUnit(std::unique_ptr<State> state) : state_(std::move(state)) {}
-ParsedUnit::~ParsedUnit() = default;
+ParsedUnit::~ParsedUnit() {
+  drop(std::move(state_));
+}
+
+bool ParsedUnit::isFinished() const {
+  return state_->parser == nullptr;
+}
+
+void ParsedUnit::finish() {
+  if (isFinished())
+    return;
+  DiagnosticsEngine& engine = state_->compiler->getDiagnostics();
+  engine.setSuppressAllDiagnostics(false);
+  finishParser(*state_);
+  engine.setSuppressAllDiagnostics(true);
+}
 
 const model::Source& ParsedUnit::source() const {
   return *state_->plan.source;
@@ -48,7 +64,10 @@ const Traits& ParsedUnit::traits() const {
   return state_->preprocessing.traits;
 }
 const std::vector<model::Diagnostic>& ParsedUnit::diagnostics() const {
-  return state_->diagnostics;
+  return state_->collector.result();
+}
+bool ParsedUnit::hasTemplateErrors() const {
+  return state_->collector.hasTemplateErrors();
 }
 
 std::vector<model::Dependency> ParsedUnit::dependencies(bool withSystemHeaders) const {

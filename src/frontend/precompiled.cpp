@@ -19,17 +19,32 @@ using Shared = std::shared_ptr<const Precompiled>;
 
 thread_local int builtCount = 0;
 
-bool isCurrent(const Precompiled& precompiled, const model::Source& source) {
-  SourceFileSystem files(source);
-  return llvm::all_of(precompiled.inputs,
-                      [&](const Input& input) { return files.stamp(input.path) == input.stamp; }) &&
-         llvm::none_of(precompiled.absentPaths,
-                       [&](const std::string& path) { return bool(files.status(path)); });
+/// Looking at the system's thousand headers takes a quarter of a brief parse. So that takes them to
+/// be as the last whole parse found them, and the next one looks again.
+bool isCurrent(const Precompiled& precompiled, const CompilationPlan& plan, const Shared& base) {
+  static thread_local std::set<std::string> foundCurrent;
+  const bool trustsSystem = plan.isBrief() && foundCurrent.contains(precompiled.path);
+  SourceFileSystem files(*plan.source);
+  const auto isUnchanged = [&](const Input& input) {
+    return (trustsSystem && input.isSystem && !plan.source->unsavedFiles.contains(input.path)) ||
+           files.stamp(input.path) == input.stamp;
+  };
+  const auto exists = [&](const std::string& path) { return bool(files.status(path)); };
+  // Its inputs begin with those of its base, which has been found current.
+  const bool current =
+      llvm::all_of(llvm::drop_begin(precompiled.inputs, base ? base->inputs.size() : 0),
+                   isUnchanged) &&
+      (trustsSystem || llvm::none_of(precompiled.absentPaths, exists));
+  if (current)
+    foundCurrent.insert(precompiled.path);
+  else
+    foundCurrent.erase(precompiled.path);
+  return current;
 }
 
-Shared find(const std::string& key, const model::Source& source) {
+Shared find(const std::string& key, const CompilationPlan& plan, const Shared& base) {
   Shared found = loadPrecompiled(key);
-  return found != nullptr && isCurrent(*found, source) ? found : nullptr;
+  return found != nullptr && isCurrent(*found, plan, base) ? found : nullptr;
 }
 
 Shared build(const std::string& key, CompilationPlan plan) {
@@ -37,12 +52,12 @@ Shared build(const std::string& key, CompilationPlan plan) {
   const BuildLock lock(key);
   if (!lock.isHeld())
     return nullptr;
-  if (Shared meanwhile = find(key, *plan.source))
+  if (Shared meanwhile = find(key, plan, plan.precompiled))
     return meanwhile;
   Result<std::unique_ptr<Compilation>> compiled = compile(std::move(plan));
   if (!compiled || !(*compiled)->output->IsComplete)
     return nullptr;
-  const Compilation& done = **compiled;
+  Compilation& done = **compiled;
   ++builtCount;
 
   Precompiled result{.isPreamble = done.plan.product == Product::Preamble,
@@ -50,7 +65,7 @@ Shared build(const std::string& key, CompilationPlan plan) {
                      .inputs = inputsOf(done),
                      .directives = done.preprocessing.directives,
                      .traits = done.preprocessing.traits,
-                     .diagnostics = done.diagnostics};
+                     .diagnostics = done.collector.result()};
   const bool reachedFile =
       done.plan.mainPath != done.plan.source->path && done.preprocessing.file.isValid();
   result.isUsable = !done.collector.endedUnexpectedly() && !reachedFile;
@@ -67,7 +82,7 @@ Shared baseFor(const CompilationPlan& plan) {
   const std::vector<std::string> arguments =
       baseArgumentsFor(plan.source->options, plan.options.pass);
   const std::string key = dumpJson({buildFingerprint(), arguments});
-  if (Shared found = find(key, *plan.source))
+  if (Shared found = find(key, plan, nullptr))
     return found;
   // Building takes longer than one quick parse of the text, and less than two.
   static thread_local std::set<std::string> missedOnce;
@@ -90,7 +105,7 @@ Shared preambleFor(const CompilationPlan& plan, const Shared& base, const std::s
   const std::string key =
       dumpJson({buildFingerprint(), plan.arguments, options.warningsDisabled, plan.mainPath,
                 plan.source->path, prefix, base != nullptr ? base->checksum : ""});
-  if (Shared found = find(key, *plan.source))
+  if (Shared found = find(key, plan, base))
     return found;
   if (plan.options.preamble != Preamble::Build)
     return nullptr;

@@ -118,10 +118,11 @@ private:
     scheduler::Timer quick, complete;
     Clock::duration quickCost{}, completeCost{};
     /// That of the last quick analysis that was not partial.
-    Clock::duration wholeCost{};
+    Clock::duration wholeCost = Clock::duration::max();
     Clock::time_point lastEdit;
     /// How far the current version has been analysed.
     std::optional<Tier> reached;
+    bool isPartial = false;
     bool failed = false;
     /// Whether the editor shows tokens and hints that it has no reason to ask for again.
     bool editorIsStale = false;
@@ -217,7 +218,8 @@ private:
       file.wholeCost = cost;
     // Hover and the like need the whole file, so have it parsed before they are asked for.
     if (outcome && outcome->isPartial && server_.documents.isCurrent(document))
-      file.quick.start(50ms, [this, document] { parseWhole(document); });
+      file.quick.start(file.lastEdit == Clock::time_point() ? 0ms : 50ms,
+                       [this, document] { parseWhole(document); });
     if (outcome && tier == Tier::Quick)
       precompile(server_.documents.find(document->path));
     if (!server_.documents.isCurrent(document) || (!outcome && outcome.error().isWithdrawal()))
@@ -229,9 +231,10 @@ private:
       server_.diagnostics.reportFailure(document->path, outcome.error(), Tier::Complete);
       return;
     }
-    if (file.reached >= tier)
+    if (file.reached > tier || (file.reached == tier && !file.isPartial))
       return;
     file.reached = tier;
+    file.isPartial = outcome->isPartial;
     server_.events.analysed(document, *outcome, tier);
     if (std::exchange(file.editorIsStale, false))
       for (const Refresh what : {Refresh::SemanticTokens, Refresh::InlayHints, Refresh::CodeLenses})

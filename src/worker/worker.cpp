@@ -36,6 +36,8 @@ public:
                                                                  {rpc::ErrorCode::RequestFailed,
                                                                   answer.error().message}))) {
         return;
+      } else {
+        frontend::freeDroppedAsts();
       }
     }
   }
@@ -63,6 +65,7 @@ private:
     }
     if (message.method == "close") {
       documents_.erase(path);
+      frontend::freeDroppedAsts();
       ::malloc_trim(0);
       return Json();
     }

@@ -14,11 +14,20 @@ struct Server {
 /// The samples of each figure, by its name: milliseconds, or MiB for memory.
 using Samples = std::map<std::string, std::vector<double>>;
 
+/// The two figures whose difference is the cost of the checks.
+inline constexpr const char* kWithChecks = "diagnostics after an edit (complete, pulled)";
+inline constexpr const char* kWithoutChecks =
+    "diagnostics after an edit (complete, pulled, no checks)";
+
+/// Makes the file's folder too.
+void writeOrThrow(const std::string& path, const std::string& text);
+
 /// Opens `file` with an empty cache, edits it, and opens it again after a restart. The file's
 /// folder holds the server's compilation database, and gets its cache.
 void measureEditing(const Server& server, const std::string& file, Samples& samples);
 
-/// Prints what `cudals check` takes on inputs of one size, and of ten times that.
+/// Prints what `cudals check` takes on inputs of one size and of ten times that, and what the
+/// server takes with 5 and with 50 files open.
 void measureGrowth(const std::string& cudals, const std::string& folder);
 
 } // namespace cudals::bench

@@ -1,5 +1,6 @@
 #include "bench.h"
 #include "client.h"
+#include "cudals/model/check_pages.h"
 #include "cudals/support/files.h"
 #include "cudals/text/line_index.h"
 #include "cudals/text/uri.h"
@@ -14,20 +15,26 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kEditMark = "/*edit*/";
+/// In a function of one line, and in the one that costs most to parse.
+constexpr std::string_view kLightMark = "/*edit*/";
+constexpr std::string_view kHeavyMark = "/*heavy*/";
 constexpr int kEdits = 3;
+
+enum class Delivery { Pushed, Pulled, PulledWithRefresh };
 
 /// One start of a server, with one file open. Each version of the file has a fault of its own: an
 /// undeclared name if it is odd, or else a block too large, which only a complete result reports.
 class Run {
 public:
-  Run(const Server& server, const std::string& file, bool pulls, Samples& samples)
+  Run(const Server& server, const std::string& file, Delivery delivery, Samples& samples)
       : server_(server), samples_(samples), original_(*readFile(file)),
         uri_(text::uriFromPath(file)), client_(server.command) {
     Json capabilities = {{"workspace", {{"semanticTokens", {{"refreshSupport", true}}}}},
                          {"textDocument", {{"publishDiagnostics", {{"versionSupport", true}}}}}};
-    if (pulls)
+    if (delivery != Delivery::Pushed)
       capabilities["textDocument"]["diagnostic"] = Json::object();
+    if (delivery == Delivery::PulledWithRefresh)
+      capabilities["workspace"]["diagnostics"]["refreshSupport"] = true;
     client_.response(client_.send(
         "initialize", {{"rootUri", text::uriFromPath(fs::path(file).parent_path().native())},
                        {"processId", nullptr},
@@ -35,7 +42,9 @@ public:
     client_.notify("initialized", Json::object());
   }
 
-  void open() {
+  void open(int version = 1, std::string_view mark = kLightMark) {
+    version_ = version;
+    mark_ = mark;
     start_ = Clock::now();
     client_.notify("textDocument/didOpen", {{"textDocument",
                                              {{"uri", uri_},
@@ -58,6 +67,8 @@ public:
       // clangd has no such check, and nothing more complete than its one result.
       if (server_.isCudals)
         record(figure + " (complete)", pushWith(blockSize()));
+      else
+        awaitVersion();
       client_.settle();
       return;
     }
@@ -81,22 +92,31 @@ public:
     client_.settle();
   }
 
-  void plantFaults() {
+  void plantFaults(std::string_view mark = kLightMark) {
     ++version_;
+    mark_ = mark;
     change(faults());
+  }
+
+  /// Skips the versions whose fault only a check finds.
+  void plantError() {
+    version_ += version_ % 2;
+    plantFaults();
   }
 
   /// A new name each time, so that no answer can come from an earlier one.
   void measureCompletion() {
     ++version_;
+    mark_ = kLightMark;
     const std::string name = fmt::format("cudaMine{}", version_);
     const std::string typed = "int " + name + "; cudaM";
     change(typed);
     const Client::Arrival answer = client_.response(
-        client_.send("textDocument/completion", at(original_.find(kEditMark), typed.size())));
+        client_.send("textDocument/completion", at(original_.find(mark_), typed.size())));
     require(mentions(answer.message.result, name) && mentions(answer.message.result, "cudaMalloc"),
             "completion lacks a name");
     record("completion", answer);
+    awaitVersion();
     client_.settle();
   }
 
@@ -127,11 +147,9 @@ private:
                              : undeclared() + " = 1;";
   }
   std::string textWith(const std::string& code) const {
-    return std::string(original_).replace(original_.find(kEditMark), kEditMark.size(), code);
+    return std::string(original_).replace(original_.find(mark_), mark_.size(), code);
   }
-  int editLine() const {
-    return text::LineIndex(original_).positionOf(original_.find(kEditMark)).line;
-  }
+  int editLine() const { return text::LineIndex(original_).positionOf(original_.find(mark_)).line; }
   Json document() const { return {{"textDocument", {{"uri", uri_}}}}; }
   Json at(std::size_t offset, std::size_t further) const {
     const Position position = text::LineIndex(original_).positionOf(offset);
@@ -156,6 +174,14 @@ private:
     });
   }
 
+  /// clangd is idle while it waits for more edits, which must not pass for being done.
+  void awaitVersion() {
+    client_.await([&](const rpc::Message& message) {
+      return message.method == "textDocument/publishDiagnostics" &&
+             message.params.value("version", 0) == version_;
+    });
+  }
+
   void record(const std::string& figure, const Client::Arrival& arrival) {
     samples_[figure].push_back(
         std::chrono::duration<double, std::milli>(arrival.time - start_).count());
@@ -167,8 +193,45 @@ private:
   std::string uri_;
   Client client_;
   int version_ = 1;
+  std::string_view mark_ = kLightMark;
   Clock::time_point start_;
 };
+
+void measurePulls(const Server& server, const std::string& file, Samples& samples) {
+  {
+    Run run(server, file, Delivery::PulledWithRefresh, samples);
+    run.open();
+    run.measurePull({});
+    for (int edit = 0; edit < kEdits; ++edit) {
+      run.plantError();
+      run.measurePull("diagnostics after an edit (pulled)");
+    }
+  }
+  const fs::path unchecked = fs::path(file).parent_path() / "unchecked";
+  const std::string copy = unchecked / fs::path(file).filename();
+  Json configuration;
+  for (const embedded::EmbeddedFile& page : embedded::checkPages())
+    configuration["checks"][fs::path(page.name).stem().native()] = "off";
+  Json database = Json::parse(*readFile(unchecked.parent_path() / "compile_commands.json"));
+  database[0]["file"] = database[0]["arguments"].back() = copy;
+  writeOrThrow(copy, *readFile(file));
+  writeOrThrow(unchecked / ".cudals.json", dumpJson(configuration));
+  writeOrThrow(unchecked / "compile_commands.json", dumpJson(database));
+
+  Run with(server, file, Delivery::Pulled, samples);
+  Run without(server, copy, Delivery::Pulled, samples);
+  for (Run* run : {&with, &without}) {
+    run->open();
+    run->measurePull({});
+  }
+  for (int edit = 0; edit < kEdits; ++edit) {
+    with.plantError();
+    with.measurePull(kWithChecks);
+    without.plantError();
+    without.measurePull(kWithoutChecks);
+  }
+  fs::remove_all(unchecked);
+}
 
 } // namespace
 
@@ -178,14 +241,14 @@ void measureEditing(const Server& server, const std::string& file, Samples& samp
   if (server.isCudals) {
     for (const char* start :
          {"first diagnostics, empty cache", "first diagnostics after a restart"}) {
-      Run run(server, file, true, samples);
+      Run run(server, file, Delivery::Pulled, samples);
       run.open();
       run.measurePull(start + std::string(" (complete)"));
     }
     fs::remove_all(cache);
   }
   {
-    Run run(server, file, false, samples);
+    Run run(server, file, Delivery::Pushed, samples);
     run.measureColdStart();
     for (int edit = 0; edit < 2 * kEdits; ++edit) {
       run.plantFaults();
@@ -197,21 +260,22 @@ void measureEditing(const Server& server, const std::string& file, Samples& samp
       run.measureCompletion();
   }
   {
-    Run run(server, file, false, samples);
-    run.open();
+    // With another fault than before, so that no answer can have been kept.
+    Run run(server, file, Delivery::Pushed, samples);
+    run.open(101, kHeavyMark);
     run.measureDiagnostics("first diagnostics after a restart");
+    for (int edit = 0; edit < 2; ++edit) {
+      run.plantFaults(kHeavyMark);
+      run.measureDiagnostics("diagnostics after an edit in the heaviest function");
+    }
   }
-  // clangd cannot be pulled from, so its pushes stand against these.
-  const std::string pulled = "diagnostics after an edit (complete, pulled)";
-  if (!server.isCudals) {
-    samples[pulled] = samples["diagnostics after an edit"];
+  if (server.isCudals) {
+    measurePulls(server, file, samples);
     return;
   }
-  Run run(server, file, true, samples);
-  run.open();
-  run.measurePull({});
-  run.plantFaults();
-  run.measurePull(pulled);
+  // clangd cannot be pulled from, so its pushes stand against these.
+  for (const char* pulled : {"diagnostics after an edit (pulled)", kWithChecks, kWithoutChecks})
+    samples[pulled] = samples["diagnostics after an edit"];
 }
 
 } // namespace cudals::bench

@@ -32,28 +32,23 @@ double median(std::vector<double> values) {
   return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
 }
 
-void write(const fs::path& path, const std::string& text) {
-  fs::create_directories(path.parent_path());
-  if (const Status written = writeFileAtomically(path, text); !written)
-    throw std::runtime_error(written.error().message);
-}
-
 /// Puts the case into a folder of its own, with the command that compiles it.
 std::string prepare(const fs::path& folder, const std::string& name, Words command,
                     const Options& options) {
   const std::string file = folder / (name + ".cu");
-  write(file, *readFile(fmt::format("{}/{}.cu", CUDALS_BENCH_CASES, name)));
+  writeOrThrow(file, *readFile(fmt::format("{}/{}.cu", CUDALS_BENCH_CASES, name)));
   if (name == "cute")
     command.push_back("-I" + options.cutlass);
   command.insert(command.end(), {"-std=c++17", "-c", file});
-  write(folder / "compile_commands.json",
-        dumpJson(Json::array({{{"directory", folder}, {"file", file}, {"arguments", command}}})));
+  writeOrThrow(
+      folder / "compile_commands.json",
+      dumpJson(Json::array({{{"directory", folder}, {"file", file}, {"arguments", command}}})));
   return file;
 }
 
 /// The flags with which Clang 22 parses CUDA 12 and 13 without errors.
 Words clangCommand(const project::Toolkit& toolkit, const fs::path& folder) {
-  write(folder / "stubs/curand_mtgp32_kernel.h", "");
+  writeOrThrow(folder / "stubs/curand_mtgp32_kernel.h", "");
   Words command{"clang++",
                 "-xcuda",
                 "--cuda-gpu-arch=sm_80",
@@ -95,6 +90,8 @@ void compare(const std::string& name, const Options& options, const std::string&
   for (const auto& [figure, samples] : ours)
     fmt::print("| {} | {:.1f} | {:.1f} | {:.2f} |\n", figure, median(samples),
                median(theirs[figure]), median(theirs[figure]) / median(samples));
+  fmt::print("\nThe checks add {:.0f}%.\n",
+             100 * (median(ours[kWithChecks]) / median(ours[kWithoutChecks]) - 1));
   std::fflush(stdout);
 }
 
@@ -128,6 +125,13 @@ int run(int argc, char** argv) {
 }
 
 } // namespace
+
+void writeOrThrow(const std::string& path, const std::string& text) {
+  fs::create_directories(fs::path(path).parent_path());
+  if (const Status written = writeFileAtomically(path, text); !written)
+    throw std::runtime_error(written.error().message);
+}
+
 } // namespace cudals::bench
 
 int main(int argc, char** argv) {

@@ -1,4 +1,5 @@
 #include "cudals/checks/registry.h"
+#include "cudals/cuda/library_templates.h"
 #include "cudals/features/analysis.h"
 #include "cudals/support/json.h"
 #include "helpers/paths.h"
@@ -329,6 +330,80 @@ TEST_CASE("an edit inside one function needs only that function parsed") {
   CHECK_FALSE(replace("return 3;", "\n#define second 2\nreturn 3;\n"));
   CHECK_FALSE(replace("return first;", "{ return first;"));
   CHECK_FALSE(replace("int before", "void before"));
+}
+
+TEST_CASE("a file's first answer does not wait for its templates") {
+  frontend::Document document(cudaSource(R"(
+    void host();
+    inline __device__ void helper() { host(); }
+    template <class T> __global__ void kernel(T* x) { helper(); }
+    template <class T> void run(T* x) { x->none; }
+    void caller(int* x) { kernel<<<1, 1>>>(x); run(x); undeclared; }
+  )"));
+  const model::Analysis first = features::analyseQuickly(document, {true});
+  CHECK(first.isPartial);
+  REQUIRE(first.diagnostics.size() == 1);
+  CHECK_CONTAINS(first.diagnostics[0].message, "undeclared");
+
+  const model::Analysis whole = features::analyseQuickly(document);
+  CHECK_FALSE(whole.isPartial);
+  CHECK(whole.diagnostics.size() == 3);
+  frontend::Document fresh(document.source());
+  CHECK(Json(whole.diagnostics) == Json(features::analyseQuickly(fresh).diagnostics));
+}
+
+TEST_CASE("the host's pass finds its errors without the kernels of a header") {
+  model::Source source = cudaSource(R"(
+    #include "both.h"
+    void run(int* x) {
+      launch([] __device__ (int* y) { *y = 1; }, x);
+      onHost(x); // error
+    }
+  )");
+  source.unsavedFiles["/cudals-test/both.h"] = R"(
+    template <class T> __host__ __device__ void onHost(T* x) {
+    #ifndef __CUDA_ARCH__
+      x->none;
+    #endif
+    }
+    template <class F> static __global__ void apply(F f, int* x) { f(x); }
+    template <class F> void launch(F f, int* x) { apply<<<1, 1>>>(f, x); }
+  )";
+  checkMarks(source);
+}
+
+TEST_CASE("Thrust is instantiated again only where the answer may differ") {
+  if (!cudaSource("").options.toolkit) {
+    WARN("no CUDA toolkit is installed");
+    return;
+  }
+  const TemporaryFolder folder;
+  model::Source source = cudaSource(R"(
+    #include <thrust/detail/seq.h>
+    #include <thrust/extrema.h>
+    __host__ __device__ bool operator<(float2 a, float2 b) { return a.x < b.x; }
+    int* plain(int* x) { return thrust::max_element(thrust::seq, x, x + 2); }
+    float2* own(float2* x) { return thrust::max_element(thrust::seq, x, x + 2); }
+    void edited() { /*edit*/ }
+  )");
+  source.path = folder.path("main.cu");
+  const auto skippedAfter = [&](const std::string& old, const std::string& text) {
+    source.text.replace(source.text.find(old), old.size(), text);
+    const auto unit =
+        frontend::Document(source).parseTransient({.pass = frontend::shownPass(source),
+                                                   .depth = frontend::Depth::Thorough,
+                                                   .preamble = frontend::Preamble::Build,
+                                                   .defersTemplates = true});
+    const int skipped = cuda::instantiateWhatMayHaveChanged(*unit);
+    CHECK(Json(compilerDiagnostics(source, true)) == Json(compilerDiagnostics(source)));
+    return skipped;
+  };
+  CHECK(skippedAfter("/*edit*/", "int one;") == 0);
+  // The search in `float2` calls the file's operator, and so is never left out.
+  CHECK(skippedAfter("int one;", "undeclared;") == 1);
+  CHECK(compilerDiagnostics(source, true).size() == 1);
+  CHECK(skippedAfter("operator<", "operator>") == 0);
+  CHECK(compilerDiagnostics(source, true).size() == 2);
 }
 
 TEST_CASE("an intrinsic is too new only for an architecture that the build names") {

@@ -36,9 +36,11 @@ public:
   std::optional<QuickRecord>& quickRecord() { return quickRecord_; }
 
   /// Whether `shown` would return at once.
-  bool isParsed() const { return shown_ != nullptr; }
+  bool isParsed() const { return shown_ != nullptr && shown_->isFinished(); }
   /// The parse of the shown pass.
   ParsedUnit& shown();
+  /// The same as soon as the text is read, when its templates may not be instantiated yet.
+  ParsedUnit& shownUnfinished();
   /// The parse that sees the code at `position`: the host's where only the host sees it.
   ParsedUnit& at(Position position);
   /// The shown parse, then the host's if that sees code of the file which the first does not.
@@ -49,7 +51,8 @@ public:
   ParseOptions optionsAt(Position position);
   /// A parse that the document does not keep, in the file's right context.
   std::unique_ptr<ParsedUnit> parseTransient(const Pass& pass, Depth depth, Preamble preamble);
-  /// The same with all options; `insideIncluder` is filled in.
+  /// The same with all options; `insideIncluder` is filled in. Where the errors must tell the
+  /// context, nothing is deferred.
   std::unique_ptr<ParsedUnit> parseTransient(ParseOptions options);
   /// Precompiles the includes of the passes that the editor shows. False if nothing was to do.
   bool precompile();

@@ -38,6 +38,10 @@ struct ParseOptions {
   std::function<bool(llvm::StringRef path)> keepBodiesOf;
   /// Limits a quick parse to the bodies of the file's functions that are named within this range.
   std::optional<Range> onlyBodiesIn;
+  /// Leaves the function templates that the file uses for `ParsedUnit::finish` to instantiate.
+  bool defersTemplates = false;
+  /// Instantiates no kernel and no `__device__` function, for a pass that is after host code.
+  bool skipsDeviceTemplates = false;
   /// Called before the first token is read, to add callbacks.
   std::function<void(clang::Preprocessor&)> beforeParse;
 };
@@ -56,6 +60,10 @@ Status parseToCompletionPoint(std::shared_ptr<const model::Source> source,
                               const ParseOptions& options, Position position,
                               const clang::CodeCompleteOptions& completion,
                               std::unique_ptr<clang::CodeCompleteConsumer> consumer);
+
+/// Frees the ASTs that this thread has dropped. That takes as long as a short parse, so those do
+/// not wait for it, and the caller should pick a moment when nobody does.
+void freeDroppedAsts();
 
 /// Puts into the cache what a parse with `options` can go on from. False if it was there already.
 bool precompile(std::shared_ptr<const model::Source> source, ParseOptions options);

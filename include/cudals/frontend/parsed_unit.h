@@ -87,6 +87,10 @@ public:
   explicit ParsedUnit(std::unique_ptr<State> state);
   ~ParsedUnit();
 
+  /// False while `ParseOptions::defersTemplates` has left something to instantiate.
+  bool isFinished() const;
+  void finish();
+
   const model::Source& source() const;
   const Pass& pass() const;
   const text::LineIndex& lines() const;
@@ -106,6 +110,8 @@ public:
   const Traits& traits() const;
   /// Clang's diagnostics, in nvcc's severities. Execution spaces are checked in the cuda layer.
   const std::vector<model::Diagnostic>& diagnostics() const;
+  /// Whether an instantiation failed, even one whose error is not among the diagnostics.
+  bool hasTemplateErrors() const;
   /// The files that were read, but for the source itself.
   std::vector<model::Dependency> dependencies(bool withSystemHeaders) const;
 

@@ -30,7 +30,8 @@ struct Analysis {
   std::vector<Dependency> dependencies;
   /// Whether an include was not found, so that a new file could change the result.
   bool missesInclude = false;
-  /// Whether only the edited function was parsed, and the rest taken from the version before.
+  /// Whether only the edited function was parsed, and the rest taken from the version before; or,
+  /// for a file's first analysis, whether its templates are still to be instantiated.
   bool isPartial = false;
   /// Empty unless asked for.
   FileKernels kernels;

@@ -274,6 +274,10 @@ void Machine::pokeDevice(ObjectId id, const Value& address, std::int64_t size, c
   contents.version = memory.freshTerm();
   contents.flags |=
       value[firstActive_].flags & (Scalar::Murky | Scalar::FromBlockIdx | Scalar::Signal);
+  // Threads that read their copies of one unknown may well agree.
+  if (value.isUniform() && !address.isUniform() &&
+      (value.uniform().flags & (Scalar::Unknown | Scalar::Varies)) == Scalar::Unknown)
+    contents.flags |= Scalar::Murky;
   if (contents.known.empty() && value.isUniform() && value.uniform().is(Scalar::Unknown))
     return;
   const Lanes sure = branches_.size() > 1 ? Lanes() : path_.certain();

@@ -16,14 +16,6 @@ namespace {
 
 using namespace clang;
 
-StringRef outermostNamespace(const Decl& decl) {
-  StringRef name;
-  for (const DeclContext* scope = decl.getDeclContext(); scope; scope = scope->getParent())
-    if (const auto* space = dyn_cast<NamespaceDecl>(scope))
-      name = space->getName();
-  return name;
-}
-
 bool hasLayout(const RecordDecl* record) {
   record = record ? record->getDefinition() : nullptr;
   return record && !record->isInvalidDecl() && record->isCompleteDefinition() &&
@@ -43,6 +35,14 @@ bool hasFixedSize(QualType type) {
 
 StringRef identifierOf(const NamedDecl* decl) {
   return decl && decl->getIdentifier() ? decl->getName() : StringRef();
+}
+
+StringRef outermostNamespace(const Decl& decl) {
+  StringRef name;
+  for (const DeclContext* scope = decl.getDeclContext(); scope; scope = scope->getParent())
+    if (const auto* space = dyn_cast<NamespaceDecl>(scope))
+      name = space->getName();
+  return name;
 }
 
 void walk(const Stmt* root, llvm::function_ref<bool(const Stmt&)> visit) {

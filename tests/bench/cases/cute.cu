@@ -44,6 +44,7 @@ void run(const half_t* a, const half_t* b, float* c, int n) {
                                       Layout<Shape<_1, _8>>{});
   const auto mma = make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{}, Layout<Shape<_2, _2>>{});
   multiply<<<dim3(n / 128, n / 128), 128>>>(a, b, c, n, copier, mma);
+  /*heavy*/
 }
 
 void edited(int hovered) {

@@ -35,6 +35,7 @@ int main() {
   std::printf("%f\n", host[0]);
   cudaFree(a);
   cudaFree(c);
+  /*heavy*/
 }
 
 void edited(int hovered) {

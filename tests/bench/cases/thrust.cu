@@ -31,6 +31,7 @@ int main() {
   sumBlocks<<<32, kBlock>>>(thrust::raw_pointer_cast(values.data()),
                             thrust::raw_pointer_cast(sums.data()));
   std::printf("%f\n", thrust::reduce(sums.begin(), sums.end()));
+  /*heavy*/
 }
 
 void edited(int hovered) {

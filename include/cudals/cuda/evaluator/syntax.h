@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringRef.h>
 
 namespace clang {
+class Decl;
 class FunctionDecl;
 class NamedDecl;
 class Stmt;
@@ -18,6 +19,9 @@ namespace cudals::cuda::evaluator {
 
 /// Empty for null, and for what no identifier names.
 llvm::StringRef identifierOf(const clang::NamedDecl* decl);
+
+/// Empty for what no namespace holds.
+llvm::StringRef outermostNamespace(const clang::Decl& decl);
 
 /// Visits `root` and what is below it, parents first and without recursion. `visit` says whether to
 /// go into a statement's children.
