@@ -1,4 +1,5 @@
 #include "cudals/catalog/documentation.h"
+#include "cudals/text/strings.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
@@ -10,11 +11,8 @@ namespace cudals::catalog {
 namespace {
 
 using llvm::StringRef;
+using text::isWordCharacter;
 using Block = Documentation::Block;
-
-bool isWordCharacter(char c) {
-  return llvm::isAlnum(c) || c == '_';
-}
 
 /// The comment's lines without `//`, `/*`, `*/`, leading stars and rules of punctuation.
 std::string withoutMarkers(StringRef comment) {

@@ -1,5 +1,6 @@
 #include "cudals/catalog/documentation.h"
 #include "cudals/text/decoding.h"
+#include "cudals/text/strings.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
@@ -15,6 +16,7 @@ namespace cudals::catalog {
 namespace {
 
 using llvm::StringRef;
+using text::isWordCharacter;
 
 constexpr std::size_t kMaxCachedHeaders = 64;
 
@@ -34,10 +36,6 @@ struct HeaderIndex {
   /// From a typedef or a macro to another name for the same thing.
   llvm::StringMap<std::string> aliases;
 };
-
-bool isWordCharacter(char c) {
-  return llvm::isAlnum(c) || c == '_';
-}
 
 bool isIdentifier(StringRef token) {
   return isWordCharacter(token.front()) && !llvm::isDigit(token.front());

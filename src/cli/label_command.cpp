@@ -6,6 +6,7 @@
 #include "cudals/support/files.h"
 #include "cudals/text/buffer.h"
 #include "cudals/text/escaping.h"
+#include "cudals/text/strings.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -32,10 +33,9 @@ std::vector<std::string_view> tagsOf(const model::Label& label) {
 /// The construct's first line, with a mark if more follows.
 std::string excerptOf(llvm::StringRef code) {
   constexpr std::size_t kLongest = 160;
-  std::size_t end = std::min({code.find_first_of("\r\n"), code.size(), kLongest});
-  while (end < code.size() && (static_cast<unsigned char>(code[end]) & 0xC0) == 0x80)
-    --end;
-  return code.take_front(end).rtrim().str() + (end < code.size() ? " …" : "");
+  const llvm::StringRef shown =
+      text::prefixWithin(code, std::min(code.find_first_of("\r\n"), kLongest));
+  return shown.rtrim().str() + (shown.size() < code.size() ? " …" : "");
 }
 
 void printText(const std::string& file, const std::vector<model::Label>& labels,

@@ -1,8 +1,9 @@
 #include "cudals/cli/commands.h"
-#include "cudals/resources/kernel_costs.h"
+#include "cudals/model/kernels.h"
 #include "cudals/resources/occupancy.h"
 #include "cudals/support/json.h"
 #include "cudals/text/escaping.h"
+#include "cudals/text/strings.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -86,7 +87,7 @@ void printText(const catalog::Architecture& architecture, const catalog::Limits&
   if (better)
     fmt::print("Better block   {} threads: {}, {} per SM\n", better->threads,
                percent(better->occupancy.fraction),
-               counted(better->occupancy.blocksPerSm, "block"));
+               text::counted(better->occupancy.blocksPerSm, "block"));
 }
 
 ExitStatus runOccupancy(const OccupancyOptions& options) {

@@ -1,5 +1,7 @@
 #include "cudals/index/text_search.h"
 
+#include "cudals/text/strings.h"
+
 #include <llvm/ADT/StringExtras.h>
 
 #include <set>
@@ -8,16 +10,13 @@
 namespace cudals::index {
 namespace {
 
+using text::isWordCharacter;
 using text::Token;
 using text::TokenKind;
 
 /// These bound the cost of a generated file, which the server itself would bear.
 constexpr std::size_t kMaxLexedBytes = std::size_t{4} << 20;
 constexpr std::size_t kMaxHeadTokens = 2000;
-
-bool isWordCharacter(char character) {
-  return llvm::isAlnum(character) || character == '_';
-}
 
 /// Whether `rest` starts with parameters, and a body follows them.
 bool startsFunctionBody(std::span<const Token> rest) {

@@ -1,5 +1,6 @@
 #include "cudals/lsp/kernel_builds.h"
 #include "cudals/text/escaping.h"
+#include "cudals/text/strings.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
@@ -13,18 +14,10 @@ using namespace resources;
 constexpr std::size_t kMostLenses = 4;
 constexpr std::size_t kMostRows = 60;
 
-std::string shortened(llvm::StringRef text, std::size_t length) {
-  if (text.size() <= length)
-    return text.str();
-  while (length > 0 && (text[length] & 0xC0) == 0x80)
-    --length;
-  return text.take_front(length).str() + "…";
-}
-
 /// `<float, 256>`; empty for a kernel that is no template.
 std::string templateArguments(const KernelFigures& figures) {
   const llvm::StringRef name = figures.name;
-  return shortened(name.substr(name.find('<')), 48);
+  return text::shortened(name.substr(name.find('<')), 48);
 }
 
 /// One file's kernels and launches beside its figures.
@@ -157,7 +150,7 @@ private:
     if (lacksNvcc)
       return known + "the other figures need nvcc";
     if (!figures_.error.empty())
-      return known + shortened(llvm::StringRef(figures_.error).split('\n').first, 200);
+      return known + text::shortened(llvm::StringRef(figures_.error).split('\n').first, 200);
     if (!costs_.empty() && !isStale(costs_.front()))
       return known + (kernel.isTemplate ? "not instantiated, so nvcc gives no figures"
                                         : "nvcc generates no code for this kernel");

@@ -1,6 +1,7 @@
 #include "cudals/lsp/kernel_builds.h"
 #include "cudals/resources/sanitizer.h"
 #include "cudals/text/decoding.h"
+#include "cudals/text/strings.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
@@ -122,11 +123,10 @@ private:
     if (!announce && news.empty())
       return;
     const MessageType type = news.empty() ? MessageType::Information : MessageType::Warning;
-    news.insert(
-        news.begin(),
-        fmt::format("cudals: {} in {}",
-                    resources::counted(static_cast<std::int64_t>(countOf(findings)), "finding"),
-                    llvm::sys::path::filename(path_).str()));
+    news.insert(news.begin(),
+                fmt::format("cudals: {} in {}",
+                            text::counted(static_cast<std::int64_t>(countOf(findings)), "finding"),
+                            llvm::sys::path::filename(path_).str()));
     server_.client.showMessage(type, llvm::join(news, "; "));
   }
 

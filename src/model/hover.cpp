@@ -1,6 +1,7 @@
 #include "cudals/model/hover.h"
 
 #include "cudals/text/escaping.h"
+#include "cudals/text/strings.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
@@ -11,6 +12,7 @@ namespace cudals::model {
 namespace {
 
 using catalog::SpelledName;
+using text::counted;
 
 constexpr std::size_t kMaxQuotedBytes = 80;
 
@@ -148,17 +150,10 @@ std::string Hover::render(bool markdown) const {
 }
 
 std::string asCode(std::string_view code) {
-  std::size_t end = std::min(code.size(), kMaxQuotedBytes);
-  while (end > 0 && end < code.size() && (static_cast<unsigned char>(code[end]) & 0xC0) == 0x80)
-    --end;
-  std::string kept(code.substr(0, end));
+  std::string kept = text::shortened(code, kMaxQuotedBytes);
   // Prose has no way to write a backquote inside code.
   std::ranges::replace(kept, '`', '\'');
-  return fmt::format("`{}{}`", kept, end < code.size() ? "…" : "");
-}
-
-std::string counted(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  return fmt::format("`{}`", kept);
 }
 
 std::string byteSize(std::int64_t bytes) {

@@ -2,6 +2,7 @@
 #include "paths.h"
 
 #include "cudals/project/words.h"
+#include "cudals/text/strings.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -17,8 +18,7 @@ bool isSeparator(StringRef word) {
 
 bool isAssignment(StringRef word) {
   const auto [name, value] = word.split('=');
-  return name.size() < word.size() && !name.empty() &&
-         llvm::all_of(name, [](char c) { return llvm::isAlnum(c) || c == '_'; });
+  return name.size() < word.size() && !name.empty() && llvm::all_of(name, text::isWordCharacter);
 }
 
 bool isLauncher(StringRef name) {

@@ -5,6 +5,7 @@
 
 #include "cudals/project/words.h"
 #include "cudals/text/decoding.h"
+#include "cudals/text/strings.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
@@ -14,6 +15,7 @@ namespace cudals::project {
 namespace {
 
 using llvm::StringRef;
+using text::replaceAll;
 
 constexpr std::uint64_t kMaxDatabaseBytes = std::uint64_t{512} << 20;
 constexpr std::size_t kMaxProblems = 20;
@@ -37,12 +39,6 @@ bool isBuildFolderName(StringRef name) {
   return name.starts_with_insensitive("build") || name.starts_with("cmake-build") ||
          name.ends_with("-build") || name.ends_with("_build") ||
          isListed(name.lower(), "out output debug release bld");
-}
-
-void replaceAll(std::string& text, std::string_view from, std::string_view to) {
-  for (std::size_t at = text.find(from); at != std::string::npos;
-       at = text.find(from, at + to.size()))
-    text.replace(at, from.size(), to);
 }
 
 std::string inheritedBinaryDir(const std::vector<JsonNode>& presets, const JsonNode& preset) {

@@ -1,6 +1,8 @@
 #include "build_flags.h"
 #include "paths.h"
 
+#include "cudals/text/strings.h"
+
 #include <clang/Basic/LangStandard.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/TargetParser/X86TargetParser.h>
@@ -64,7 +66,7 @@ void addMacro(StringRef flag, StringRef definition, BuildFlags& flags) {
   const StringRef head = definition.split('=').first;
   const auto [name, parameters] = head.split('(');
   const bool valid = startsLikeName(name) && name != "defined" &&
-                     llvm::all_of(name, [](char c) { return llvm::isAlnum(c) || c == '_'; }) &&
+                     llvm::all_of(name, text::isWordCharacter) &&
                      (!head.contains('(') || parameters.ends_with(")")) &&
                      definition.find_first_of(StringRef("\r\n\0", 3)) == StringRef::npos;
   (valid ? flags.arguments : flags.ignored).push_back((flag + definition).str());

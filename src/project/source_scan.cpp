@@ -3,6 +3,7 @@
 #include "paths.h"
 
 #include "cudals/text/lexer.h"
+#include "cudals/text/strings.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
@@ -76,8 +77,7 @@ private:
   static StringRef macroTested(StringRef condition) {
     condition = condition.ltrim("( ");
     condition.consume_front("defined");
-    const StringRef name =
-        condition.ltrim("( ").take_while([](char c) { return llvm::isAlnum(c) || c == '_'; });
+    const StringRef name = condition.ltrim("( ").take_while(text::isWordCharacter);
     return name.size() <= kMaxMacroBytes ? name : "";
   }
   std::vector<Kind> open_;
@@ -139,8 +139,7 @@ std::optional<Architecture> architectureInComment(StringRef comment) {
   const StringRef command = comment.split("nvcc ").second.split("arch").second.ltrim(" =");
   if (!command.starts_with("sm_") && !command.starts_with("compute_"))
     return std::nullopt;
-  return Architecture::parse(
-      command.take_while([](char c) { return llvm::isAlnum(c) || c == '_'; }));
+  return Architecture::parse(command.take_while(text::isWordCharacter));
 }
 
 } // namespace

@@ -1,5 +1,7 @@
 #include "cudals/resources/kernel_costs.h"
 
+#include "cudals/text/strings.h"
+
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 
@@ -249,7 +251,7 @@ std::string summarize(const KernelCosts::LaunchCost& cost) {
                                                                           : "much shared memory");
   std::string text =
       fmt::format("{}{} occupancy, {} per SM", cost.isUpperBound ? "at most " : "",
-                  percent(occupancy.fraction), counted(occupancy.blocksPerSm, "block"));
+                  percent(occupancy.fraction), text::counted(occupancy.blocksPerSm, "block"));
   if (occupancy.fraction < 1)
     text += ", limited by " + describe(occupancy.limiters);
   return text;
@@ -262,10 +264,6 @@ std::string adviceOn(const KernelCosts::LaunchCost& cost) {
   return fmt::format("{} threads{} would give {}", cost.better->threads,
                      hingesOnShared ? " with the same shared memory" : "",
                      percent(cost.better->occupancy.fraction));
-}
-
-std::string counted(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 } // namespace cudals::resources

@@ -49,9 +49,6 @@ struct HoverQuery {
 /// `code` as a part of prose; the end of a long one is left out.
 std::string asCode(std::string_view code);
 
-/// "1 thread", "2 threads".
-std::string counted(std::int64_t count, std::string_view noun);
-
 /// "512 bytes", "49152 bytes (48 KiB)".
 std::string byteSize(std::int64_t bytes);
 

@@ -73,7 +73,4 @@ std::string summarize(const KernelCosts::LaunchCost& cost);
 /// Such as "512 threads would give 100%"; empty if no block size would do better.
 std::string adviceOn(const KernelCosts::LaunchCost& cost);
 
-/// Such as "1 block" and "2 blocks".
-std::string counted(std::int64_t count, std::string_view noun);
-
 } // namespace cudals::resources

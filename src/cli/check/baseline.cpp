@@ -5,11 +5,11 @@
 #include "cudals/support/json.h"
 #include "cudals/text/decoding.h"
 #include "cudals/text/line_index.h"
+#include "cudals/text/strings.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/JSON.h>
 
 #include <filesystem>
 
@@ -28,22 +28,17 @@ std::string withoutSpaces(StringRef text) {
   return dense;
 }
 
-/// What a JSON file gives back of `text`.
-std::string asUtf8(const std::string& text) {
-  return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text);
-}
-
 std::string sourceOf(StringRef line) {
   llvm::SmallVector<StringRef> words;
   llvm::SplitString(line, words);
-  return asUtf8(llvm::join(words, " ").substr(0, kLongestSource));
+  return text::validUtf8(llvm::join(words, " ").substr(0, kLongestSource));
 }
 
 /// Without what differs between checkouts and between versions of a file: `folder`, and numbers.
 std::string portableMessage(StringRef message, const std::string& folder) {
   std::string portable;
   while (!message.empty()) {
-    const StringRef word = message.take_while([](char c) { return llvm::isAlnum(c) || c == '_'; });
+    const StringRef word = message.take_while(text::isWordCharacter);
     if (!word.empty()) {
       portable += llvm::isDigit(word.front()) ? "#" : word;
       message = message.drop_front(word.size());
@@ -128,7 +123,7 @@ Result<Baseline> Baseline::load(const std::string& path, bool mayBeNew) {
 }
 
 std::string Baseline::nameOf(const std::string& path) const {
-  return asUtf8(fs::path(realPath(path)).lexically_relative(folder_));
+  return text::validUtf8(fs::path(realPath(path)).lexically_relative(folder_).native());
 }
 
 std::vector<Baseline::Entry> Baseline::entriesOf(const FileFindings& findings) const {
@@ -138,7 +133,7 @@ std::vector<Baseline::Entry> Baseline::entriesOf(const FileFindings& findings) c
   for (const model::Diagnostic& diagnostic : findings.diagnostics) {
     const int line = diagnostic.range.start.line;
     entries.push_back({diagnostic.code, sourceOf(lines.line(line)),
-                       asUtf8(portableMessage(diagnostic.message, folder_)),
+                       text::validUtf8(portableMessage(diagnostic.message, folder_)),
                        contextOf(lines, line)});
   }
   return entries;

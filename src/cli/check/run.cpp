@@ -9,9 +9,9 @@
 #include "cudals/cli/options.h"
 #include "cudals/project/file_kinds.h"
 #include "cudals/project/shared_folder.h"
-#include "cudals/resources/kernel_costs.h"
 #include "cudals/resources/sanitizer.h"
 #include "cudals/text/decoding.h"
+#include "cudals/text/strings.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
@@ -119,7 +119,7 @@ void checkAndFix(Checker& checker, const std::vector<Input>& inputs, int jobs, T
     pending = changedIncluded ? inputs : changed;
   }
   for (const auto& [path, count] : fixCounts) {
-    remark(fmt::format("fixed {} in {}", resources::counted(count, "finding"),
+    remark(fmt::format("fixed {} in {}", text::counted(count, "finding"),
                        pathFrom(absolutePath("."), path)));
     tally.addFixed(count);
   }

@@ -1,9 +1,9 @@
 #include "tally.h"
 
-#include "cudals/resources/kernel_costs.h"
 #include "cudals/text/decoding.h"
 #include "cudals/text/escaping.h"
 #include "cudals/text/line_index.h"
+#include "cudals/text/strings.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
@@ -12,7 +12,7 @@ namespace cudals::cli::check {
 namespace {
 
 using model::Severity;
-using resources::counted;
+using text::counted;
 
 std::unique_ptr<Writer> writerFor(const std::string& format) {
   if (format == "json")

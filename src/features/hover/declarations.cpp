@@ -1,6 +1,7 @@
 #include "cudals/cuda/attributes.h"
 #include "cudals/cuda/source_text.h"
 #include "cudals/features/hover/parts.h"
+#include "cudals/text/strings.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/DeclTemplate.h>
@@ -130,9 +131,9 @@ void addFieldLayout(const FieldDecl& field, Facts& facts) {
   const ASTRecordLayout& layout = context.getASTRecordLayout(&record);
   const auto offset = static_cast<std::int64_t>(layout.getFieldOffset(field.getFieldIndex()));
   if (field.isBitField()) {
-    facts.push_back(fmt::format("Offset: {} and {}", model::counted(offset / 8, "byte"),
-                                model::counted(offset % 8, "bit")));
-    facts.push_back("Size: " + model::counted(field.getBitWidthValue(), "bit"));
+    facts.push_back(fmt::format("Offset: {} and {}", text::counted(offset / 8, "byte"),
+                                text::counted(offset % 8, "bit")));
+    facts.push_back("Size: " + text::counted(field.getBitWidthValue(), "bit"));
     return;
   }
   const unsigned next = field.getFieldIndex() + 1;
@@ -141,9 +142,9 @@ void addFieldLayout(const FieldDecl& field, Facts& facts) {
                        : static_cast<std::int64_t>(layout.getFieldOffset(next));
   const auto padding =
       (end - offset - static_cast<std::int64_t>(context.getTypeSize(field.getType()))) / 8;
-  facts.push_back("Offset: " + model::counted(offset / 8, "byte"));
+  facts.push_back("Offset: " + text::counted(offset / 8, "byte"));
   facts.push_back(describeLayout(field.getType(), context) +
-                  (padding > 0 ? ", then " + model::counted(padding, "byte") + " of padding" : ""));
+                  (padding > 0 ? ", then " + text::counted(padding, "byte") + " of padding" : ""));
 }
 
 /// A constant's value, or the one that the variable is known to have where it is named.

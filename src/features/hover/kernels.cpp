@@ -1,6 +1,7 @@
 #include "cudals/catalog/limits.h"
 #include "cudals/cuda/attributes.h"
 #include "cudals/features/hover/parts.h"
+#include "cudals/text/strings.h"
 
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/Expr.h>
@@ -13,8 +14,8 @@ namespace {
 
 using namespace clang;
 using model::asCode;
-using model::counted;
 using model::Passage;
+using text::counted;
 
 constexpr std::size_t kMaxListed = 8;
 

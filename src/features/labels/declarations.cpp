@@ -2,6 +2,7 @@
 #include "cudals/cuda/attributes.h"
 #include "cudals/cuda/kernels.h"
 #include "cudals/features/labels/labeller.h"
+#include "cudals/text/strings.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/DeclTemplate.h>
@@ -63,7 +64,7 @@ void labelKernel(Labeller& labeller, const FunctionDecl& kernel, SourceRange who
        fmt::format("Defines the {} {}, which runs on the device once for each thread of a "
                    "launch{}.",
                    kind, name,
-                   limit ? ", in blocks of at most " + model::counted(*limit, "thread") : "")},
+                   limit ? ", in blocks of at most " + text::counted(*limit, "thread") : "")},
       whole, kernel.getLocation());
   for (const ParmVarDecl* parameter : kernel.parameters())
     labeller.add(meaningOfParameter(kernel, *parameter), parameter->getSourceRange(),
@@ -175,7 +176,7 @@ void labelLaunch(Labeller& labeller, const CallExpr& call) {
   addSlot(syntax.block, "block size", {},
           fmt::format("Each block has {}{}.", threads,
                       size > 0
-                          ? ", in " + model::counted((*size - 1) / catalog::kWarpSize + 1, "warp")
+                          ? ", in " + text::counted((*size - 1) / catalog::kWarpSize + 1, "warp")
                           : ""));
   if (syntax.sharedBytes != nullptr)
     addSlot(syntax.sharedBytes, "dynamic shared memory size", {Tag::SharedMemory},

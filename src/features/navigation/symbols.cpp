@@ -2,6 +2,7 @@
 
 #include "cudals/cuda/attributes.h"
 #include "cudals/index/file_index.h"
+#include "cudals/text/strings.h"
 
 #include <clang/AST/DeclTemplate.h>
 #include <clang/Index/USRGeneration.h>
@@ -118,7 +119,7 @@ std::string signatureOf(const NamedDecl& decl) {
   std::string text = type.getAsString(policy);
   if (isa<CXXConstructorDecl, CXXDestructorDecl>(decl) && text.starts_with("void "))
     text.erase(0, 5);
-  return text.size() <= kMaxSignatureLength ? text : text.substr(0, kMaxSignatureLength) + "…";
+  return text::shortened(text, kMaxSignatureLength);
 }
 
 const NamedDecl* definitionOf(const NamedDecl& decl) {

@@ -1,4 +1,5 @@
 #include "cudals/resources/figures.h"
+#include "cudals/text/strings.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Demangle/Demangle.h>
@@ -28,10 +29,9 @@ std::string adopt(char* allocated) {
     const std::size_t at = rest.find("_INTERNAL_");
     text += rest.take_front(at);
     rest = rest.substr(at);
-    const auto isWord = [](char c) { return llvm::isAlnum(c) || c == '_'; };
-    const StringRef word = rest.take_while(isWord);
+    const StringRef word = rest.take_while(text::isWordCharacter);
     rest = rest.drop_front(word.size());
-    if ((!text.empty() && isWord(text.back())) || !rest.consume_front("::"))
+    if ((!text.empty() && text::isWordCharacter(text.back())) || !rest.consume_front("::"))
       text += word;
   }
   std::free(allocated);

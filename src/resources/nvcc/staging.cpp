@@ -2,6 +2,7 @@
 
 #include "cudals/support/files.h"
 #include "cudals/text/line_index.h"
+#include "cudals/text/strings.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -16,6 +17,7 @@ namespace {
 
 using llvm::StringRef;
 using project::Switch;
+using text::replaceAll;
 
 // A quoted include is sought in the private folder first, so no real header may have these names.
 constexpr const char* kSource = "cudals-unit.cu";
@@ -137,12 +139,6 @@ std::string architectureList(const Unit& unit) {
   if (numbers.size() < 2 || !numbers.contains(unit.architecture.number * 10))
     return "";
   return directiveFor(fmt::format("-D__CUDA_ARCH_LIST__={}", fmt::join(numbers, ",")));
-}
-
-void replaceAll(std::string& text, std::string_view from, std::string_view to) {
-  for (std::size_t at = text.find(from); at != std::string::npos;
-       at = text.find(from, at + to.size()))
-    text.replace(at, from.size(), to);
 }
 
 } // namespace

@@ -1,14 +1,13 @@
-#include "cudals/resources/kernel_costs.h"
 #include "cudals/resources/path_matcher.h"
 #include "cudals/resources/sanitizer.h"
 #include "cudals/resources/sanitizer_report.h"
 #include "cudals/text/decoding.h"
 #include "cudals/text/line_index.h"
+#include "cudals/text/strings.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Demangle/Demangle.h>
-#include <llvm/Support/JSON.h>
 
 namespace cudals::resources {
 namespace {
@@ -46,10 +45,6 @@ std::string bareName(const std::string& function) {
   const std::string name = llvm::demangle(function);
   const StringRef head = StringRef(name).take_until([](char c) { return c == '<' || c == '('; });
   return head.substr(head.find_last_of(": ") + 1).str();
-}
-
-std::string validUtf8(std::string text) {
-  return llvm::json::isUTF8(text) ? std::move(text) : llvm::json::fixUTF8(text);
 }
 
 void forEachFrame(const Record& record, llvm::function_ref<void(const Frame&)> visit) {
@@ -277,13 +272,13 @@ private:
     const Record& record = *placed.record;
     std::string message = messageOf(record);
     if (placed.hazards > 0)
-      message += fmt::format(" ({})", counted(placed.hazards, "hazard"));
+      message += fmt::format(" ({})", text::counted(placed.hazards, "hazard"));
     if (placed.count > 1)
       message += fmt::format(" (reported {} times)", placed.count);
     return {.range = placed.location.range,
             .severity = record.severity,
             .code = fmt::format("sanitizer-{}", record.tool()),
-            .message = validUtf8(message + placementAdvice(placed)),
+            .message = text::validUtf8(message + placementAdvice(placed)),
             .notes = notesOf(placed)};
   }
 
@@ -296,7 +291,7 @@ private:
         message += link.str() + shortName(frame.function);
       if (!location)
         message += placeOf(frame);
-      model::Note added{location.value_or(placed.location), validUtf8(std::move(message))};
+      model::Note added{location.value_or(placed.location), text::validUtf8(message)};
       if (notes.size() < kMostNotes && !llvm::is_contained(notes, added))
         notes.push_back(std::move(added));
     };
@@ -380,7 +375,7 @@ Result<SanitizerFindings> loadSanitizerReport(const std::string& reportPath,
                                       ? "the report is cut off, or still being written"
                                       : "the report is empty");
   for (const std::string& remark : report.remarks())
-    findings.remarks.push_back("the report says: " + validUtf8(remark));
+    findings.remarks.push_back("the report says: " + text::validUtf8(remark));
   return findings;
 }
 
