@@ -87,10 +87,6 @@ std::string_view nameOf(Api api) {
 std::string_view nameOf(RunsOn runsOn) {
   return kSides.at(static_cast<std::size_t>(runsOn));
 }
-std::string_view nameOf(Status status) {
-  return kStatuses.at(static_cast<std::size_t>(status));
-}
-
 cudals::Status setField(Entry& entry, std::string_view key, std::string_view value) {
   for (const auto& [name, member] : kTextFields) {
     if (name == key) {

@@ -22,14 +22,10 @@ constexpr Limits row(int number, std::string_view generation, int threadsPerSm, 
     limits.sharedReservedPerBlock = 1024;
     limits.sharedGranularity = 128;
   }
-  if (number >= 70) {
+  if (number >= 70)
     limits.sharedPerBlockOptIn = limits.sharedPerSm - limits.sharedReservedPerBlock;
-    limits.parameterBytes = 32764;
-  }
-  if (number >= 90) {
+  if (number >= 90)
     limits.barriersPerSm = blocksPerSm == 32 ? 64 : blocksPerSm;
-    limits.blocksPerCluster = 8;
-  }
   return limits;
 }
 

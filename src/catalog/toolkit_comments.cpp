@@ -30,7 +30,8 @@ struct Record {
 struct HeaderIndex {
   FileStamp stamp;
   std::string text;
-  llvm::StringMap<std::vector<Record>> records;
+  /// Of several declarations of one name, the first that has a comment.
+  llvm::StringMap<Record> records;
   /// Every name declared outside a struct, with a comment or not.
   llvm::StringSet<> names;
   /// From a typedef or a macro to another name for the same thing.
@@ -203,7 +204,7 @@ private:
     const StringRef typedefName = rest_.ltrim().take_while(isWordCharacter);
     const std::string name = scope.name.empty() ? typedefName.str() : scope.name;
     for (const auto& [field, fieldRecord] : scope.fields)
-      index_.records[name + "::" + field].push_back(fieldRecord);
+      index_.records.try_emplace(name + "::" + field, fieldRecord);
     if (!typedefName.empty() && !isIn(Scope::Kind::Struct)) {
       index_.aliases.try_emplace(typedefName, name);
       pending_ = scope.comment;
@@ -231,7 +232,7 @@ private:
     if (isIn(Scope::Kind::Struct))
       scopes_.back().fields.emplace_back(name, found);
     else
-      index_.records[name].push_back(found);
+      index_.records.try_emplace(name, found);
   }
 
   HeaderIndex& index_;
@@ -320,7 +321,7 @@ const Record* findRecord(const HeaderIndex& index, StringRef name) {
     for (const StringRef spelling : {type, unversioned(type)})
       if (const auto found = index.records.find(spelling.str() + suffix);
           found != index.records.end())
-        return &found->second.front();
+        return &found->second;
     const auto alias = index.aliases.find(type);
     if (alias == index.aliases.end())
       break;
@@ -407,20 +408,6 @@ std::vector<std::string> toolkitNamesAround(std::span<const std::string> include
         for (const StringRef declared : index->names.keys())
           names.insert(declared.str());
   return {names.begin(), names.end()};
-}
-
-std::optional<ToolkitDocumentation> findToolkitDocumentationAt(const std::string& path, int line,
-                                                               std::string_view name) {
-  const std::shared_ptr<const HeaderIndex> index = indexOf(path);
-  if (!index)
-    return std::nullopt;
-  for (const StringRef spelling : {StringRef(name), unversioned(name)})
-    if (const auto found = index->records.find(spelling); found != index->records.end())
-      for (const Record& record : found->second)
-        if (lineOf(*index, record.declaration.begin()) <= line &&
-            line <= lineOf(*index, record.declaration.end()))
-          return describe(*index, record, path);
-  return std::nullopt;
 }
 
 } // namespace cudals::catalog

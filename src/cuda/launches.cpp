@@ -166,9 +166,4 @@ model::Launch describeLaunch(const frontend::ParsedUnit& unit, const LaunchSite&
   return launch;
 }
 
-model::Launch describeLaunch(const frontend::ParsedUnit& unit, const LaunchSite& site) {
-  KnownValues values(unit);
-  return describeLaunch(unit, site, values);
-}
-
 } // namespace cudals::cuda

@@ -151,11 +151,6 @@ std::vector<Location> definitionsOf(const Snapshot& snapshot, const model::Targe
                      [](const Occurrence& each) { return each.role == Role::Definition; });
 }
 
-std::vector<Location> declarationsOf(const Snapshot& snapshot, const model::Target& target) {
-  return locationsOf(mentionsOf(snapshot, target),
-                     [](const Occurrence& each) { return each.role == Role::Declaration; });
-}
-
 std::vector<Location> launchesOf(const Snapshot& snapshot, const model::Target& target) {
   return locationsOf(mentionsOf(snapshot, target),
                      [](const Occurrence& each) { return each.role == Role::Launch; });

@@ -20,11 +20,9 @@ std::pair<std::string_view, std::string_view> namesOf(Refresh what) {
   case Refresh::CodeLenses:
     return {"codeLens", "codeLens"};
   case Refresh::InlayHints:
-    return {"inlayHint", "inlayHint"};
-  case Refresh::FoldingRanges:
     break;
   }
-  return {"foldingRange", "foldingRange"};
+  return {"inlayHint", "inlayHint"};
 }
 
 } // namespace

@@ -58,10 +58,8 @@ SourceTree listSourceTree(const std::string& root, FileCache& files) {
   const bool shallow = isSharedFolder(root);
   std::deque<std::string> pending{root};
   for (std::size_t listed = 0; !pending.empty(); ++listed, pending.pop_front()) {
-    if (listed == kMaxTreeFolders || tree.files.size() >= kMaxTreeFiles) {
-      tree.truncated = true;
+    if (listed == kMaxTreeFolders || tree.files.size() >= kMaxTreeFiles)
       break;
-    }
     const std::string& folder = pending.front();
     const std::vector<FileCache::Entry>& entries = files.list(folder);
     if (folder != root && isEnvironment(entries))

@@ -19,8 +19,6 @@ struct SourceTree {
   std::vector<std::string> files;
   /// From a file's name, without its folder, to its indices.
   std::unordered_map<std::string, std::vector<std::size_t>> byName;
-  /// The tree has more than is listed.
-  bool truncated = false;
 };
 
 /// Of a shared folder, only the files that lie directly in it are listed.

@@ -68,7 +68,7 @@ TEST_CASE("long details are cut between blocks") {
 
 TEST_CASE("a toolkit's comments are paired with their names") {
   const testing::TemporaryFolder toolkit;
-  const std::string runtime = toolkit.write("cuda_runtime_api.h", R"(extern "C" {
+  toolkit.write("cuda_runtime_api.h", R"(extern "C" {
 /** \defgroup MEMORY A banner
  * @{ */
 int cudaBare(void);
@@ -104,8 +104,6 @@ typedef void (CUDART_CB *cudaFn_t)(void *data);
   CHECK(summary("cudaTake") == "Takes.");
   CHECK(findToolkitDocumentation(folders, "cudaTake")->declaration ==
         "__host__ int cudaTake(void **p, int n = 0)");
-  CHECK(findToolkitDocumentationAt(runtime, 10, "cudaTake")->documentation.summary ==
-        "Takes a float.");
   CHECK(summary("cudaColour") + summary("cudaRed") + summary("cudaGreen") + summary("cudaBlue") ==
         "Colours.Red.Green.Blue.");
   CHECK(summary("cudaBox") + summary("cudaBox::name") == "A box.Its name.");

@@ -65,10 +65,4 @@ findToolkitDocumentation(std::span<const std::string> includeDirectories, std::s
 std::vector<std::string> toolkitNamesAround(std::span<const std::string> includeDirectories,
                                             std::string_view name);
 
-/// Like `findToolkitDocumentation`, for one overload: the comment of the declaration of `name` that
-/// spans `line` (from 0) of the header `path`. It tells the `__hadd` of `__half` from that of
-/// `int`.
-std::optional<ToolkitDocumentation> findToolkitDocumentationAt(const std::string& path, int line,
-                                                               std::string_view name);
-
 } // namespace cudals::catalog

@@ -63,11 +63,10 @@ struct Entry {
   }
 };
 
-/// The lower-case words that data files and reports use: "function", "runtime", "both", "removed".
+/// The lower-case words that data files and reports use: "function", "runtime", "both".
 std::string_view nameOf(Kind kind);
 std::string_view nameOf(Api api);
 std::string_view nameOf(RunsOn runsOn);
-std::string_view nameOf(Status status);
 
 /// One line, such as "Warp shuffle functions · device · sm_80 and newer".
 std::string summarize(const Entry& entry);

@@ -45,12 +45,6 @@ struct Limits {
 
   /// The named barriers that the resident blocks share; 0 where they never limit occupancy.
   int barriersPerSm = 0;
-  /// The portable size of a thread block cluster; 0 without clusters.
-  int blocksPerCluster = 0;
-  int constantBytes = 64 * 1024;
-  int localBytesPerThread = 512 * 1024;
-  /// Of all of a kernel's parameters. Toolkits before 12.1 allow 4096 on every architecture.
-  int parameterBytes = 4096;
 
   int warpsPerSm() const { return threadsPerSm / kWarpSize; }
 };

@@ -41,9 +41,6 @@ const clang::FunctionDecl* launchedKernel(const LaunchSyntax& launch);
 model::Launch describeLaunch(const frontend::ParsedUnit& unit, const LaunchSite& site,
                              KnownValues& values);
 
-/// The same, for a single launch.
-model::Launch describeLaunch(const frontend::ParsedUnit& unit, const LaunchSite& site);
-
 /// The name that the linker knows. Empty for a template.
 std::string mangledName(const clang::FunctionDecl& kernel);
 

@@ -43,8 +43,6 @@ std::vector<Hit> mentionsOf(const Snapshot& snapshot, const model::Target& targe
 
 /// The locations in the following answers are sorted and have no repeats.
 std::vector<Location> definitionsOf(const Snapshot& snapshot, const model::Target& target);
-/// Those that are not definitions.
-std::vector<Location> declarationsOf(const Snapshot& snapshot, const model::Target& target);
 /// A use through a macro counts where the macro is used and where its body has the name. Those of
 /// a virtual method include the calls of the methods that it overrides.
 std::vector<Location> referencesTo(const Snapshot& snapshot, const model::Target& target,

@@ -16,7 +16,7 @@ namespace cudals::lsp {
 enum class MessageType { Error = 1, Warning = 2, Information = 3, Log = 4 };
 
 /// What an editor can be told to ask for again.
-enum class Refresh { Diagnostics, SemanticTokens, CodeLenses, InlayHints, FoldingRanges };
+enum class Refresh { Diagnostics, SemanticTokens, CodeLenses, InlayHints };
 
 /// The editor: what it can do, and what is sent to it. Any thread may use it, and none waits for
 /// the editor to read. Callbacks run on the loop.
