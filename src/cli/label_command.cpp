@@ -1,4 +1,3 @@
-#include "cudals/catalog/catalog.h"
 #include "cudals/cli/commands.h"
 #include "cudals/cli/options.h"
 #include "cudals/model/labels.h"
@@ -84,9 +83,6 @@ ExitStatus runLabel(const Invocation& invocation, const LabelOptions& options) {
     return fail(text::escapeTerminal(loaded.error().message));
   const model::Source& source = **loaded;
   for (const project::Problem& problem : problems)
-    warn(problem.path, problem.line, problem.message);
-  const auto names = catalog::Catalog::withPacks(source.settings.catalogs);
-  for (const catalog::PackProblem& problem : names->problems())
     warn(problem.path, problem.line, problem.message);
 
   const auto report =

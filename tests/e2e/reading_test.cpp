@@ -127,5 +127,15 @@ TEST_CASE("label: text, JSON and failures") {
   CHECK_CONTAINS(broken.errors, "broken.cu:6: labels may be missing");
 }
 
+TEST_CASE("label: a mistake in a word pack is reported once") {
+  const TemporaryFolder folder;
+  folder.write(".cudals.json", R"({"catalogs": ["words.txt"]})");
+  folder.write("words.txt", "good\n1bad\n");
+  folder.write("a.cu", kProgram);
+  const std::string errors = runCudals(folder, {"label", "a.cu"}).errors;
+  CHECK_CONTAINS(errors, "words.txt:2: ");
+  CHECK(errors.find("1bad") == errors.rfind("1bad"));
+}
+
 } // namespace
 } // namespace cudals::testing
