@@ -1,6 +1,7 @@
 #include "cudals/cli/commands.h"
 
 #include "cudals/support/version.h"
+#include "cudals/text/escaping.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -73,8 +74,13 @@ void startLogging(const Invocation& invocation) {
 
 } // namespace
 
+void remark(const std::string& message) {
+  std::fflush(stdout);
+  fmt::print(stderr, "cudals: {}\n", text::escapeTerminal(message));
+}
+
 ExitStatus fail(const std::string& message) {
-  fmt::print(stderr, "cudals: {}\n", message);
+  remark(message);
   return ExitStatus::CouldNotRun;
 }
 

@@ -117,8 +117,8 @@ ExitStatus explain(const std::string& argument, const Invocation& invocation) {
     const std::vector<std::string> declared =
         family != nullptr ? catalog::toolkitNamesAround(folders, name) : std::vector<std::string>();
     if (!llvm::is_contained(declared, name))
-      return fail(text::escapeTerminal(fmt::format("'{}' is not a known name or check. {}", name,
-                                                   adviceFor(name, *names, declared))));
+      return fail(fmt::format("'{}' is not a known name or check. {}", name,
+                              adviceFor(name, *names, declared)));
     text = fmt::format("{}\n\n{}", name, catalog::toPlainText(*family));
   }
   print(text);

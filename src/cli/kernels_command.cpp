@@ -26,15 +26,12 @@ struct KernelsOptions {
   std::optional<std::string> minOccupancy;
 };
 
-std::string printable(llvm::StringRef message) {
+/// As `remark`, but nvcc's complaints keep their lines.
+void printFailure(llvm::StringRef message) {
   std::vector<std::string> lines;
   for (const llvm::StringRef line : llvm::split(message, '\n'))
     lines.push_back(text::escapeTerminal(line));
-  return llvm::join(lines, "\n  ");
-}
-
-void warn(const std::string& message) {
-  fmt::print(stderr, "cudals: {}\n", printable(message));
+  fmt::print(stderr, "cudals: {}\n", llvm::join(lines, "\n  "));
 }
 
 /// Reads "0.5", "50%" and "50".
@@ -152,7 +149,7 @@ Result<Subject> subjectOf(project::Project& project, const KernelsOptions& optio
   if (!loaded)
     return loaded.error();
   for (const project::Problem& problem : problems)
-    warn(fmt::format("{}:{}: {}", problem.path, problem.line + 1, problem.message));
+    remark(problem.describe());
   auto source = std::make_shared<model::Source>(**loaded);
   if (source->options.language != project::Language::Cuda)
     return Error{options.file + " is not compiled as CUDA; add `-- -x cu` to treat it so"};
@@ -204,23 +201,23 @@ Measurement measure(const Invocation& invocation, const Subject& subject,
 ExitStatus runKernels(const Invocation& invocation, const KernelsOptions& options) {
   const Result<Budgets> budgets = budgetsOf(options);
   if (!budgets)
-    return fail(printable(budgets.error().message));
+    return fail(budgets.error().message);
   project::ProjectOptions workspace = projectOptions(invocation, options.buildDirectory);
   // A home folder is no workspace: it may well hold the user's own nvcc.
   std::erase_if(workspace.roots, project::isSharedFolder);
   project::Project project(workspace);
   const Result<Subject> subject = subjectOf(project, options);
   if (!subject)
-    return fail(printable(subject.error().message));
+    return fail(subject.error().message);
   const std::string& path = subject->source->path;
   const Result<Toolchain> toolchain = toolchainFor(project, workspace.roots, path);
   if (!toolchain && budgets->any())
-    return fail(printable(toolchain.error().message));
+    return fail(toolchain.error().message);
   if (!toolchain)
-    warn(toolchain.error().message);
+    remark(toolchain.error().message);
 
   const Measurement measurement = measure(invocation, *subject, toolchain);
-  llvm::for_each(measurement.errors, warn);
+  llvm::for_each(measurement.errors, printFailure);
   if (measurement.compilations.empty() && !measurement.errors.empty())
     return ExitStatus::CouldNotRun;
   std::vector<KernelCosts> costs;

@@ -69,29 +69,24 @@ void printJson(const std::string& path, const std::vector<model::Label>& labels,
   fmt::print("{}\n", report.dump(2, ' ', false, Json::error_handler_t::replace));
 }
 
-void warn(const std::string& path, int line, const std::string& message) {
-  fmt::print(stderr, "cudals: {}\n",
-             text::escapeTerminal(fmt::format("{}:{}: {}", path, line + 1, message)));
-}
-
 ExitStatus runLabel(const Invocation& invocation, const LabelOptions& options) {
   project::Project project(projectOptions(invocation, options.buildDirectory));
   std::vector<project::Problem> problems;
   const Result<scheduler::SourcePtr> loaded =
       scheduler::loadSource(project, absolutePath(options.file), &problems);
   if (!loaded)
-    return fail(text::escapeTerminal(loaded.error().message));
+    return fail(loaded.error().message);
   const model::Source& source = **loaded;
   for (const project::Problem& problem : problems)
-    warn(problem.path, problem.line, problem.message);
+    remark(problem.describe());
 
   const auto report =
       scheduler::Runner(workerOptions(invocation)).ask(*loaded, model::LabelsQuery{});
   if (!report)
-    return fail(text::escapeTerminal(options.file + ": " + report.error().message));
+    return fail(options.file + ": " + report.error().message);
   if (report->firstError)
-    warn(options.file, report->firstError->range.start.line,
-         "labels may be missing, since the file has errors: " + report->firstError->message);
+    remark(fmt::format("{}:{}: labels may be missing, since the file has errors: {}", options.file,
+                       report->firstError->range.start.line + 1, report->firstError->message));
   const text::Buffer buffer(source.text);
   if (options.format == "json")
     printJson(source.path, report->labels, buffer);

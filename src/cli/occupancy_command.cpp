@@ -2,7 +2,6 @@
 #include "cudals/model/kernels.h"
 #include "cudals/resources/occupancy.h"
 #include "cudals/support/json.h"
-#include "cudals/text/escaping.h"
 #include "cudals/text/strings.h"
 
 #include <CLI/CLI.hpp>
@@ -93,10 +92,10 @@ void printText(const catalog::Architecture& architecture, const catalog::Limits&
 ExitStatus runOccupancy(const OccupancyOptions& options) {
   const Result<catalog::Architecture> architecture = knownArchitecture(options.architecture);
   if (!architecture)
-    return fail(text::escapeTerminal(architecture.error().message));
+    return fail(architecture.error().message);
   const Result<BlockDemand> demand = parseDemand(options);
   if (!demand)
-    return fail(text::escapeTerminal(demand.error().message));
+    return fail(demand.error().message);
   const catalog::Limits& limits = *catalog::limitsOf(*architecture);
   if (const Status valid = validate(limits, *demand); !valid)
     return fail(valid.error().message);

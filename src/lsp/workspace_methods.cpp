@@ -23,7 +23,7 @@ public:
         affected.insert(problem.path);
     // Nobody looks at a file that is not open, and some editors keep nothing for one.
     if (!problems.empty() && problems != byReader_[reader])
-      server_.client.showMessageOnce(MessageType::Warning, describe(problems.front()));
+      server_.client.showMessageOnce(MessageType::Warning, problems.front().describe());
     byReader_[reader] = std::move(problems);
     for (const std::string& path : affected)
       if (!path.empty())
@@ -31,12 +31,6 @@ public:
   }
 
 private:
-  static std::string describe(const project::Problem& problem) {
-    return problem.path.empty()
-               ? problem.message
-               : fmt::format("{}:{}: {}", problem.path, problem.line + 1, problem.message);
-  }
-
   void publish(const std::string& path) {
     std::set<std::pair<int, std::string>> distinct;
     for (const auto& [reader, problems] : byReader_)

@@ -131,7 +131,7 @@ std::vector<std::string> findProblems(Project& project, const std::string& file,
   std::vector<std::string> problems;
   problems.reserve(setup.problems.size());
   for (const Problem& problem : setup.problems)
-    problems.push_back(fmt::format("{}:{}: {}", problem.path, problem.line + 1, problem.message));
+    problems.push_back(problem.describe());
   if (!setup.options.toolkit && setup.options.language == Language::Cuda) {
     problems.emplace_back(
         "No CUDA toolkit was found. Set CUDA_HOME to one. Its headers are enough: conda-forge has "

@@ -4,9 +4,15 @@
 #include "paths.h"
 #include "workspace.h"
 
+#include <fmt/format.h>
+
 #include <mutex>
 
 namespace cudals::project {
+
+std::string Problem::describe() const {
+  return path.empty() ? message : fmt::format("{}:{}: {}", path, line + 1, message);
+}
 
 struct Project::State {
   explicit State(ProjectOptions options) : workspace(std::move(options)) {}

@@ -109,7 +109,7 @@ public:
   std::string problems(const project::FileSetup& setup) const {
     Words lines;
     for (const project::Problem& problem : setup.problems)
-      lines.push_back(fmt::format("{}:{}: {}\n", problem.path, problem.line + 1, problem.message));
+      lines.push_back(problem.describe() + "\n");
     return joined(lines);
   }
 

@@ -26,7 +26,10 @@ struct Invocation {
   std::function<ExitStatus()> action;
 };
 
-/// Prints "cudals: MESSAGE" on standard error, and returns `CouldNotRun`.
+/// Prints "cudals: MESSAGE" on standard error, with the message made safe for a terminal.
+void remark(const std::string& message);
+
+/// Remarks, and returns `CouldNotRun`.
 ExitStatus fail(const std::string& message);
 
 /// The language server, which runs when no command is named, and the hidden `worker` command.

@@ -185,9 +185,7 @@ Result<ExitStatus> tryToRun(const Options& options, const Invocation& invocation
 
 ExitStatus run(const Options& options, const Invocation& invocation) {
   const Result<ExitStatus> status = tryToRun(options, invocation);
-  if (!status)
-    remark(status.error().message);
-  return status ? *status : ExitStatus::CouldNotRun;
+  return status ? *status : fail(status.error().message);
 }
 
 } // namespace cudals::cli::check

@@ -148,8 +148,7 @@ Status addWholeProject(Collector& collector, project::Project& project, bool nee
   } else if (setup.problems.empty()) {
     return Error{"the compilation database has no C, C++ or CUDA sources"};
   } else {
-    const project::Problem& problem = setup.problems.front();
-    return Error{fmt::format("{}:{}: {}", problem.path, problem.line + 1, problem.message)};
+    return Error{setup.problems.front().describe()};
   }
   return kOk;
 }

@@ -1,7 +1,6 @@
 #include "tally.h"
 
 #include "cudals/text/decoding.h"
-#include "cudals/text/escaping.h"
 #include "cudals/text/line_index.h"
 #include "cudals/text/strings.h"
 
@@ -35,11 +34,6 @@ Range rangeOfLine(const text::LineIndex& lines, int number) {
 }
 
 } // namespace
-
-void remark(const std::string& message) {
-  std::fflush(stdout);
-  fmt::print(stderr, "cudals: {}\n", text::escapeTerminal(message));
-}
 
 Tally::Tally(const Options& options, std::optional<Baseline> baseline)
     : options_(options), baseline_(std::move(baseline)), writer_(writerFor(options.format)) {}

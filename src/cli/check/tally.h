@@ -37,7 +37,4 @@ private:
   bool lacksToolkit_ = false;
 };
 
-/// Prints "cudals: MESSAGE" on standard error, with the message made safe for a terminal.
-void remark(const std::string& message);
-
 } // namespace cudals::cli::check
