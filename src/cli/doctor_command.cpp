@@ -1,5 +1,5 @@
-#include "cudals/checks/registry.h"
 #include "cudals/cli/commands.h"
+#include "cudals/cli/options.h"
 #include "cudals/project/doctor.h"
 #include "cudals/support/files.h"
 
@@ -21,13 +21,10 @@ ExitStatus runDoctor(const DoctorArguments& arguments, const Invocation& invocat
   const std::string path = absolutePath(arguments.path);
   if (!stampOf(path))
     return fail(fmt::format("'{}' does not exist", arguments.path));
-  project::ProjectOptions options{.buildDirectory = arguments.buildDirectory,
-                                  .nvcc = invocation.nvcc,
-                                  .extraFlags = invocation.extraFlags};
+  project::ProjectOptions options = projectOptions(invocation, arguments.buildDirectory);
+  options.roots.clear();
   if (llvm::sys::fs::is_directory(path))
     options.roots.push_back(path);
-  for (const checks::CheckInfo& check : checks::allChecks())
-    options.checkIds.emplace_back(check.id);
   project::Project project(std::move(options));
   const project::DoctorReport report = project::diagnoseSetup(project, path);
   fmt::print("{}", report.text);

@@ -1,6 +1,5 @@
 #include "cudals/cli/commands.h"
 #include "cudals/cli/options.h"
-#include "cudals/project/shared_folder.h"
 #include "cudals/resources/compile.h"
 #include "cudals/resources/kernel_report.h"
 #include "cudals/scheduler/runner.h"
@@ -202,9 +201,7 @@ ExitStatus runKernels(const Invocation& invocation, const KernelsOptions& option
   const Result<Budgets> budgets = budgetsOf(options);
   if (!budgets)
     return fail(budgets.error().message);
-  project::ProjectOptions workspace = projectOptions(invocation, options.buildDirectory);
-  // A home folder is no workspace: it may well hold the user's own nvcc.
-  std::erase_if(workspace.roots, project::isSharedFolder);
+  const project::ProjectOptions workspace = projectOptions(invocation, options.buildDirectory);
   project::Project project(workspace);
   const Result<Subject> subject = subjectOf(project, options);
   if (!subject)

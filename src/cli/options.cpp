@@ -1,6 +1,7 @@
 #include "cudals/cli/options.h"
 
 #include "cudals/checks/registry.h"
+#include "cudals/project/shared_folder.h"
 #include "cudals/support/files.h"
 
 namespace cudals::cli {
@@ -25,6 +26,8 @@ project::ProjectOptions projectOptions(const Invocation& invocation,
                                       buildDirectory.empty() ? "" : absolutePath(buildDirectory),
                                   .nvcc = invocation.nvcc,
                                   .extraFlags = invocation.extraFlags};
+  // A home folder is no workspace: it may well hold the user's own nvcc.
+  std::erase_if(options.roots, project::isSharedFolder);
   for (const checks::CheckInfo& check : checks::allChecks())
     options.checkIds.emplace_back(check.id);
   return options;

@@ -8,7 +8,6 @@
 
 #include "cudals/cli/options.h"
 #include "cudals/project/file_kinds.h"
-#include "cudals/project/shared_folder.h"
 #include "cudals/resources/sanitizer.h"
 #include "cudals/text/decoding.h"
 #include "cudals/text/strings.h"
@@ -157,9 +156,7 @@ Result<ExitStatus> tryToRun(const Options& options, const Invocation& invocation
       return loaded.error();
     baseline = std::move(*loaded);
   }
-  project::ProjectOptions workspace = projectOptions(invocation, options.buildDirectory);
-  // A home folder is no workspace: it may well hold the user's own nvcc.
-  std::erase_if(workspace.roots, project::isSharedFolder);
+  const project::ProjectOptions workspace = projectOptions(invocation, options.buildDirectory);
   Checker checker(workspace, workerOptions(invocation), !options.noCache);
   if (!invocation.nvcc.empty())
     if (const Result<std::string> nvcc = checker.project().findTrustedNvcc(); !nvcc)
