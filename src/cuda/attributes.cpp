@@ -69,8 +69,7 @@ ExecutionSpace executionSpaceOf(const FunctionDecl& function) {
   if (spaces.kernel)
     return ExecutionSpace::Kernel;
   // nvcc ignores the specifiers of a function that is defaulted where it is declared.
-  if (function.getCanonicalDecl()->isDefaulted() ||
-      (function.isImplicit() && !isLambdaCallOperator(&function)))
+  if (isGenerated(function))
     return ExecutionSpace::HostDevice;
   if (spaces.device)
     return spaces.host ? ExecutionSpace::HostDevice : ExecutionSpace::Device;
@@ -79,6 +78,11 @@ ExecutionSpace executionSpaceOf(const FunctionDecl& function) {
     return ExecutionSpace::Host;
   const ExecutionSpace space = executionSpaceOf(*around);
   return space == ExecutionSpace::Kernel ? ExecutionSpace::Device : space;
+}
+
+bool isGenerated(const FunctionDecl& function) {
+  return function.getCanonicalDecl()->isDefaulted() ||
+         (function.isImplicit() && !isLambdaCallOperator(&function));
 }
 
 bool isKernel(const FunctionDecl& function) {

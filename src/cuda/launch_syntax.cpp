@@ -26,12 +26,6 @@ const FunctionDecl* functionNamedBy(const Expr& callee) {
   return reference != nullptr ? dyn_cast<FunctionDecl>(reference->getDecl()) : nullptr;
 }
 
-const Expr* writtenArgument(const CallExpr& call, unsigned index) {
-  return index < call.getNumArgs() && !isa<CXXDefaultArgExpr>(call.getArg(index))
-             ? call.getArg(index)
-             : nullptr;
-}
-
 /// The name of the toolkit's function that `call` calls, also before its overload is chosen.
 StringRef systemCalleeName(const CallExpr& call) {
   const NamedDecl* callee = call.getDirectCallee();
@@ -88,6 +82,17 @@ std::optional<LaunchSyntax> asLaunch(const CallExpr& call) {
     return launch;
   }
   return std::nullopt;
+}
+
+const Expr* writtenArgument(const CallExpr& call, unsigned index) {
+  return index < call.getNumArgs() && !isa<CXXDefaultArgExpr>(call.getArg(index))
+             ? call.getArg(index)
+             : nullptr;
+}
+
+bool isDefaultStream(const Expr* stream, ASTContext& context) {
+  return stream == nullptr || stream->IgnoreParenCasts()->isNullPointerConstant(
+                                  context, Expr::NPC_ValueDependentIsNotNull) != Expr::NPCK_NotNull;
 }
 
 bool isLaunchConfiguration(const CallExpr& call) {

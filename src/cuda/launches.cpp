@@ -79,12 +79,6 @@ std::vector<std::string> sizesOf(const frontend::ParsedUnit& unit, const Expr* e
   return {};
 }
 
-bool isNullStream(const frontend::ParsedUnit& unit, const Expr* stream) {
-  return stream == nullptr ||
-         stream->IgnoreParenCasts()->isNullPointerConstant(
-             unit.context(), Expr::NPC_ValueDependentIsNotNull) != Expr::NPCK_NotNull;
-}
-
 } // namespace
 
 std::vector<LaunchSite> findLaunches(const frontend::ParsedUnit& unit) {
@@ -155,7 +149,7 @@ model::Launch describeLaunch(const frontend::ParsedUnit& unit, const LaunchSite&
     launch.blockSlot.sizes = sizesOf(unit, syntax.block, values);
     launch.dynamicSharedBytes =
         syntax.sharedBytes != nullptr ? values.integer(*syntax.sharedBytes) : 0;
-    launch.onDefaultStream = isNullStream(unit, syntax.stream);
+    launch.onDefaultStream = isDefaultStream(syntax.stream, unit.context());
   } else if (syntax.configuration.isInvalid() && syntax.call->getNumArgs() > 0) {
     // `cudaLaunchKernelEx` takes a `cudaLaunchConfig_t`.
     const Expr& configuration = *syntax.call->getArg(0);

@@ -1,6 +1,5 @@
 #include "cudals/features/names.h"
 
-#include "cudals/cuda/launch_syntax.h"
 #include "cudals/cuda/written_code_visitor.h"
 #include "cudals/features/name_role.h"
 #include "cudals/features/region.h"
@@ -78,11 +77,8 @@ public:
   }
 
   bool TraverseStmt(const Stmt* statement) override {
-    if (statement == nullptr)
+    if (statement == nullptr || traverseAsLaunchSlots(*statement))
       return true;
-    if (const auto* call = dyn_cast<CallExpr>(statement);
-        call != nullptr && cuda::isLaunchConfiguration(*call))
-      return llvm::all_of(call->arguments(), [&](const Expr* slot) { return TraverseStmt(slot); });
     if (region_ != nullptr && !region_->mayTouch(*statement))
       return true;
     path_.push_back(statement);

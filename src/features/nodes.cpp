@@ -1,6 +1,5 @@
 #include "cudals/features/nodes.h"
 
-#include "cudals/cuda/launch_syntax.h"
 #include "cudals/cuda/written_code_visitor.h"
 #include "cudals/features/region.h"
 
@@ -42,12 +41,8 @@ public:
   }
 
   bool TraverseStmt(const Stmt* statement) override {
-    if (statement == nullptr)
+    if (statement == nullptr || traverseAsLaunchSlots(*statement))
       return true;
-    // The callee of the call that Clang makes of `<<<…>>>` is written nowhere.
-    if (const auto* call = dyn_cast<CallExpr>(statement);
-        call != nullptr && cuda::isLaunchConfiguration(*call))
-      return llvm::all_of(call->arguments(), [&](const Expr* slot) { return TraverseStmt(slot); });
     if (!region_.mayTouch(*statement) || endsBeforeTarget(*statement))
       return true;
     const auto descend = [&] {

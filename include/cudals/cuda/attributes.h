@@ -24,6 +24,9 @@ enum class ExecutionSpace { Host, Device, HostDevice, Kernel };
 /// considered, since its effect depends on a flag.
 ExecutionSpace executionSpaceOf(const clang::FunctionDecl& function);
 
+/// Whether the compiler writes `function`: it is implicit, or defaulted where it is first declared.
+bool isGenerated(const clang::FunctionDecl& function);
+
 bool isKernel(const clang::FunctionDecl& function);
 
 /// Whether any declaration of `function` carries `__host__`, `__device__` or `__global__`.

@@ -6,6 +6,7 @@
 #include <optional>
 
 namespace clang {
+class ASTContext;
 class CallExpr;
 class Expr;
 class FunctionDecl;
@@ -32,6 +33,12 @@ struct LaunchSyntax {
 };
 
 std::optional<LaunchSyntax> asLaunch(const clang::CallExpr& call);
+
+/// Null where the argument is left out.
+const clang::Expr* writtenArgument(const clang::CallExpr& call, unsigned index);
+
+/// Whether the stream is left out, or is written as 0.
+bool isDefaultStream(const clang::Expr* stream, clang::ASTContext& context);
 
 /// Whether `call` is the hidden call that Clang makes of `<<<…>>>`, whose callee no one wrote.
 bool isLaunchConfiguration(const clang::CallExpr& call);

@@ -7,8 +7,10 @@
 #include <string_view>
 
 namespace clang {
+class EnumDecl;
 class MacroInfo;
 class NamedDecl;
+class QualType;
 } // namespace clang
 
 namespace cudals::features {
@@ -47,6 +49,9 @@ private:
   const frontend::ParsedUnit& unit_;
   std::shared_ptr<const catalog::Catalog> catalog_;
 };
+
+/// The enumeration that `type` is, if its first value is one such as `cudaSuccess`.
+const clang::EnumDecl* asStatus(clang::QualType type);
 
 /// The name that users write, with its scopes but without template arguments, inner namespaces
 /// and the suffixes that the toolkit's macros add: `cuMemAlloc` for `cuMemAlloc_v2`.

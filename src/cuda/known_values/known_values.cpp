@@ -1,5 +1,6 @@
 #include "cudals/cuda/known_values.h"
 
+#include "cudals/catalog/limits.h"
 #include "cudals/cuda/attributes.h"
 #include "cudals/cuda/known_values/flow.h"
 #include "cudals/cuda/written_code_visitor.h"
@@ -16,7 +17,6 @@ using namespace clang;
 using known::Value;
 
 constexpr int kStepsPerQuestion = 20000;
-constexpr int kWarpSize = 32;
 
 /// How the file uses its functions and its global variables.
 struct FileUses : WrittenCodeVisitor {
@@ -138,7 +138,7 @@ private:
 
   Value valueOfGlobal(const VarDecl& variable) {
     if (builtinOf(variable) == Builtin::WarpSize)
-      return {.integer = llvm::APSInt(llvm::APInt(32, kWarpSize), false)};
+      return {.integer = llvm::APSInt(llvm::APInt(32, catalog::kWarpSize), false)};
     if (const auto [known, isNew] = globals_.try_emplace(&variable); !isNew)
       return known->second;
     const Expr* initializer = variable.getAnyInitializer();

@@ -27,11 +27,6 @@ struct Needed {
   ExecutionSpace space = ExecutionSpace::Host;
 };
 
-bool isGenerated(const FunctionDecl& function) {
-  return function.getCanonicalDecl()->isDefaulted() ||
-         (function.isImplicit() && !isLambdaCallOperator(&function));
-}
-
 /// Whether nvcc keeps the function even if nothing uses it.
 bool isAlwaysNeeded(const FunctionDecl& function) {
   if (!function.doesThisDeclarationHaveABody() || function.isDependentContext())

@@ -1,5 +1,6 @@
 #include "error_macros.h"
 
+#include "cudals/features/cuda_names.h"
 #include "cudals/features/nodes.h"
 #include "cudals/text/lexer.h"
 
@@ -19,15 +20,6 @@ using namespace clang;
 
 /// How many macros deep a check may be passed on.
 constexpr int kMaxNesting = 3;
-
-/// The enumeration that `type` is, if its first value is one such as `cudaSuccess`.
-const EnumDecl* asStatus(QualType type) {
-  const EnumDecl* status = type.isNull() ? nullptr : type->getAsEnumDecl();
-  if (!status || status->enumerators().empty() ||
-      !status->enumerator_begin()->getName().ends_with_insensitive("success"))
-    return nullptr;
-  return status;
-}
 
 bool isDropped(const CallExpr& call, const Stmt* parent) {
   auto isCall = [&](const Stmt* body) {

@@ -7,10 +7,8 @@ using namespace clang;
 
 /// `cudaError_t`, `CUresult`, `cublasStatus_t` and their kin.
 bool isStatus(const Labeller& labeller, QualType type) {
-  const EnumDecl* enumeration = type.isNull() ? nullptr : type->getAsEnumDecl();
-  return enumeration != nullptr && !enumeration->enumerators().empty() &&
-         (*enumeration->enumerator_begin())->getName().ends_with_insensitive("success") &&
-         labeller.names.isCudas(*enumeration);
+  const EnumDecl* enumeration = asStatus(type);
+  return enumeration != nullptr && labeller.names.isCudas(*enumeration);
 }
 
 /// The status that a condition tests, without the constant that it is compared with.

@@ -1,4 +1,5 @@
 #include "cudals/cuda/attributes.h"
+#include "cudals/cuda/launch_syntax.h"
 #include "cudals/features/labels/labeller.h"
 
 namespace cudals::features::labels {
@@ -155,11 +156,9 @@ std::string expand(Labeller& labeller, const CudaCall& call, std::string_view te
     }
     const Expr* argument = call.argument(text[++at] - '0');
     if (form == '@')
-      sentence +=
-          argument == nullptr || argument->IgnoreParenCasts()->isNullPointerConstant(
-                                     labeller.unit.context(), Expr::NPC_ValueDependentIsNotNull)
-              ? "the default stream"
-              : "the stream " + labeller.code(*argument);
+      sentence += cuda::isDefaultStream(argument, labeller.unit.context())
+                      ? "the default stream"
+                      : "the stream " + labeller.code(*argument);
     else if (argument == nullptr)
       sentence += "its argument";
     else if (const auto number = form == '$' ? labeller.values.integer(*argument) : std::nullopt)

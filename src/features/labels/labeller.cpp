@@ -1,5 +1,6 @@
 #include "cudals/features/labels/labeller.h"
 
+#include "cudals/cuda/launch_syntax.h"
 #include "cudals/cuda/source_text.h"
 
 #include <clang/AST/DeclTemplate.h>
@@ -31,9 +32,7 @@ std::string Labeller::bytes(const Expr& size) {
 }
 
 const Expr* CudaCall::argument(unsigned index) const {
-  return index < call.getNumArgs() && !isa<CXXDefaultArgExpr>(call.getArg(index))
-             ? call.getArg(index)
-             : nullptr;
+  return cuda::writtenArgument(call, index);
 }
 
 const Expr* CudaCall::object() const {
