@@ -96,7 +96,7 @@ Catalog::Catalog(const Catalog* base, std::vector<Entry> added, std::vector<Pack
   }
   byName_.reserve(byName_.size() + owned_.size());
   for (const Entry& entry : owned_) {
-    if (entry.name.find('*') != std::string::npos)
+    if (entry.isFamily())
       families_.push_back(&entry);
     else if (byName_.emplace(entry.name, &entry).second)
       entries_.push_back(&entry);

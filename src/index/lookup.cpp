@@ -1,5 +1,7 @@
 #include "cudals/index/lookup.h"
 
+#include "cudals/support/sorting.h"
+
 #include <llvm/ADT/EquivalenceClasses.h>
 #include <llvm/ADT/STLExtras.h>
 
@@ -58,8 +60,7 @@ private:
 
 template <class T>
 std::vector<T> sortedSet(std::vector<T> items) {
-  std::ranges::sort(items);
-  items.erase(std::ranges::unique(items).begin(), items.end());
+  sortAndDeduplicate(items);
   return items;
 }
 

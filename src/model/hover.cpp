@@ -16,22 +16,18 @@ using text::counted;
 
 constexpr std::size_t kMaxQuotedBytes = 80;
 
-bool isFamily(const catalog::Entry& entry) {
-  return entry.name.find_first_of("*?[") != std::string::npos;
-}
-
 std::string_view withoutFinalLineEnds(std::string_view text) {
   return text.substr(0, text.find_last_not_of('\n') + 1);
 }
 
 std::optional<Hover> hoverOfEntry(const Source& source, const text::Token& token,
                                   const catalog::Entry& entry) {
-  const std::string name = isFamily(entry) ? std::string(token.text) : entry.name;
+  const std::string name = entry.isFamily() ? std::string(token.text) : entry.name;
   const bool isHosts = entry.api == catalog::Api::Runtime || entry.api == catalog::Api::Driver;
   const auto documented =
-      isHosts || isFamily(entry) ? toolkitDocumentation(source, name) : std::nullopt;
+      isHosts || entry.isFamily() ? toolkitDocumentation(source, name) : std::nullopt;
   // A spelling alone does not show that a name exists.
-  if (isFamily(entry) && !documented && entry.api != catalog::Api::Pack)
+  if (entry.isFamily() && !documented && entry.api != catalog::Api::Pack)
     return std::nullopt;
   Hover hover{.range = token.range};
   const bool declared = documented && !documented->declaration.empty();
@@ -196,7 +192,7 @@ std::optional<catalog::ToolkitDocumentation> toolkitDocumentation(const Source& 
 
 void addCudaDocumentation(Hover& hover, const Source& source, std::string_view name,
                           const catalog::Entry* entry) {
-  const bool explained = entry != nullptr && !isFamily(*entry);
+  const bool explained = entry != nullptr && !entry->isFamily();
   if (explained)
     hover.add(Passage::of(*entry));
   // The comments of device functions are each about one overload, and mostly that for `half2`.

@@ -4,6 +4,7 @@
 
 #include "cudals/support/cache.h"
 #include "cudals/support/hash.h"
+#include "cudals/support/sorting.h"
 
 #include <clang/Basic/LangStandard.h>
 #include <fmt/format.h>
@@ -104,8 +105,7 @@ void chooseArchitectures(const Subject& subject, const BuildFlags& flags, FileCa
                                  : "No flag names an architecture."));
     }
   }
-  std::ranges::sort(chosen);
-  chosen.erase(std::ranges::unique(chosen).begin(), chosen.end());
+  sortAndDeduplicate(chosen);
 }
 
 /// GCC's own folder has a few headers that Clang lacks, such as `omp.h`. C cannot search it,

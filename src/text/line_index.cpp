@@ -1,5 +1,7 @@
 #include "cudals/text/line_index.h"
 
+#include <llvm/ADT/StringRef.h>
+
 #include <algorithm>
 
 namespace cudals::text {
@@ -42,6 +44,12 @@ std::size_t LineIndex::offsetOf(Position position) const {
 std::string_view LineIndex::slice(const Range& range) const {
   const std::size_t start = offsetOf(range.start);
   return text_.substr(start, std::max(offsetOf(range.end), start) - start);
+}
+
+Range LineIndex::trimmedRangeOf(int number) const {
+  const llvm::StringRef code = llvm::StringRef(line(number)).rtrim();
+  const auto end = static_cast<int>(code.size());
+  return {{number, end - static_cast<int>(code.ltrim().size())}, {number, end}};
 }
 
 } // namespace cudals::text

@@ -55,6 +55,9 @@ struct Entry {
   /// The word pack that it came from. Empty for CUDA's own names.
   std::string pack;
 
+  /// Whether `name` is a glob, which classifies the names that have no entry.
+  bool isFamily() const { return name.find('*') != std::string::npos; }
+
   /// False for removed and invented names, which must never be offered as completions.
   bool exists() const { return status == Status::Current || status == Status::Deprecated; }
   /// `name` without its namespaces.

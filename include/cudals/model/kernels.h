@@ -112,6 +112,9 @@ struct Launch {
   /// The stream is left out, or is 0.
   bool onDefaultStream = false;
 
+  /// What is launched, as exactly as that is known.
+  const std::string& launchedName() const { return instance.empty() ? kernel : instance; }
+
   bool operator==(const Launch&) const = default;
   CUDALS_FIELDS(kernel, kernelIndex, instance, mangledName, caller, range, kernelRange,
                 configurationRange, gridSlot, blockSlot, sharedSlot, streamSlot, grid, block,

@@ -25,4 +25,10 @@ void stableSortBy(std::vector<T>& items, Key key, Compare before = {}) {
   items = std::move(sorted);
 }
 
+template <class T>
+void sortAndDeduplicate(std::vector<T>& items) {
+  std::sort(items.begin(), items.end());
+  items.erase(std::unique(items.begin(), items.end()), items.end());
+}
+
 } // namespace cudals

@@ -22,6 +22,9 @@ public:
   std::size_t offsetOf(Position position) const;
   std::string_view slice(const Range& range) const;
 
+  /// The line without the white space at its ends.
+  Range trimmedRangeOf(int number) const;
+
 private:
   std::string_view text_;
   std::vector<std::size_t> lineStarts_;

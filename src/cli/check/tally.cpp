@@ -26,13 +26,6 @@ std::string textOrNothing(const std::string& path) {
   return text ? std::move(*text) : "";
 }
 
-/// The line without its indentation.
-Range rangeOfLine(const text::LineIndex& lines, int number) {
-  const llvm::StringRef line = llvm::StringRef(lines.line(number)).rtrim();
-  return {{number, static_cast<int>(line.size() - line.ltrim().size())},
-          {number, static_cast<int>(line.size())}};
-}
-
 } // namespace
 
 Tally::Tally(const Options& options, std::optional<Baseline> baseline)
@@ -84,7 +77,7 @@ void Tally::reportProblems() {
     FileFindings findings{.path = path, .text = textOrNothing(path)};
     const text::LineIndex lines(findings.text);
     for (const auto& [line, message] : problems)
-      findings.diagnostics.push_back({.range = rangeOfLine(lines, line),
+      findings.diagnostics.push_back({.range = lines.trimmedRangeOf(line),
                                       .severity = Severity::Warning,
                                       .code = "configuration",
                                       .message = message});

@@ -50,7 +50,7 @@ std::vector<std::string> launchLines(Context& context, const FunctionDecl& kerne
     std::set<std::string> instances;
     std::set<std::string> sizes;
     for (const model::Launch& launch : launches) {
-      instances.insert(launch.instance.empty() ? launch.kernel : launch.instance);
+      instances.insert(launch.launchedName());
       sizes.insert(model::blocksOf(launch) + " of " + model::threadsOf(launch));
     }
     const model::Launch& first = launches.front();
@@ -161,13 +161,12 @@ model::Hover describeLaunch(Context& context, const cuda::LaunchSite& site) {
     launch = instances.front();
 
   model::Hover hover{.range = launch.configurationRange.value_or(launch.range)};
-  hover.add(Passage::titled(
-      "Kernel launch", "of " + asCode(launch.instance.empty() ? launch.kernel : launch.instance)));
+  hover.add(Passage::titled("Kernel launch", "of " + asCode(launch.launchedName())));
   hover.add(Passage::list(launchFacts(launch)));
   std::vector<std::string> lines;
   for (const model::Launch& instance : instances)
-    if (std::string line = asCode(instance.instance.empty() ? instance.kernel : instance.instance) +
-                           ": " + model::blocksOf(instance) + " of " + model::threadsOf(instance);
+    if (std::string line = asCode(instance.launchedName()) + ": " + model::blocksOf(instance) +
+                           " of " + model::threadsOf(instance);
         !llvm::is_contained(lines, line))
       lines.push_back(std::move(line));
   if (instances.size() > 1) {

@@ -159,8 +159,8 @@ void labelLaunch(Labeller& labeller, const CallExpr& call) {
   labeller.add({"kernel launch",
                 {Tag::KernelLaunch, Tag::Asynchronous},
                 fmt::format("Launches {} on {} of {}{}, without waiting for it to end.",
-                            asCode(launch.instance.empty() ? launch.kernel : launch.instance),
-                            blocks, threads, total ? fmt::format(" ({} in all)", *total) : "")},
+                            asCode(launch.launchedName()), blocks, threads,
+                            total ? fmt::format(" ({} in all)", *total) : "")},
                call.getSourceRange(), syntax.callee->getSourceRange());
 
   const auto addSlot = [&](const Expr* slot, const char* label, std::vector<Tag> tags,

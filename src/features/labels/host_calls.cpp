@@ -261,7 +261,7 @@ std::optional<Meaning> meaningFromDocumentation(const Labeller& labeller, const 
       !(labeller.unit.spelledRangeOf(call.call.getRParenLoc())))
     return std::nullopt;
   std::string summary = entry.explanation;
-  if (entry.name.find('*') != std::string::npos)
+  if (entry.isFamily())
     if (const auto documented =
             model::toolkitDocumentation(labeller.unit.source(), call.qualifiedName);
         documented && !documented->documentation.summary.empty())

@@ -2,6 +2,7 @@
 
 #include "cudals/index/rename.h"
 #include "cudals/index/text_search.h"
+#include "cudals/support/sorting.h"
 #include "explicit_instantiations.h"
 
 #include <clang/AST/DeclCXX.h>
@@ -55,12 +56,6 @@ SourceLocation scopeEndOf(const NamedDecl& local, const SourceManager& sources) 
     statement = next == children.end() ? nullptr : *next;
   }
   return end;
-}
-
-template <class T>
-void sortAndDeduplicate(std::vector<T>& items) {
-  std::sort(items.begin(), items.end());
-  items.erase(std::unique(items.begin(), items.end()), items.end());
 }
 
 } // namespace

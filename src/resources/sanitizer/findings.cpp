@@ -117,10 +117,7 @@ private:
   /// The line without its indentation; the last one, if the file has shrunk since.
   Location lineOf(const std::string& path, int line) {
     const text::LineIndex& lines = file(path).lines;
-    const int number = std::max(std::min(line, lines.lineCount()) - 1, 0);
-    const StringRef code = StringRef(lines.line(number)).rtrim();
-    const auto end = static_cast<int>(code.size());
-    return {path, {{number, end - static_cast<int>(code.ltrim().size())}, {number, end}}};
+    return {path, lines.trimmedRangeOf(std::max(std::min(line, lines.lineCount()) - 1, 0))};
   }
 
   PathMatcher matcher_;
