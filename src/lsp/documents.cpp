@@ -88,6 +88,13 @@ Result<DocumentPtr> Documents::get(const std::string& uri) {
                .encoding = server_.client.encoding()});
 }
 
+DocumentPtr Documents::getFor(const Request& request, const Json& named) {
+  const Result<DocumentPtr> document = get(named.at("uri").get<std::string>());
+  if (!document)
+    request.fail(document.error().message, rpc::ErrorCode::InvalidParams);
+  return document ? *document : nullptr;
+}
+
 Locations Documents::locations() const {
   std::map<std::string, DocumentPtr> byRealPath;
   for (const auto& [path, entry] : open_)

@@ -64,12 +64,9 @@ void Methods::onRequest(const std::string& method, std::function<void(const Requ
 void Methods::onDocumentRequest(const std::string& method,
                                 std::function<void(const Request&, const DocumentPtr&)> handler) {
   onRequest(method, [this, handler = std::move(handler)](const Request& request) {
-    const Result<DocumentPtr> document =
-        server_.documents.get(request.params().at("textDocument").at("uri").get<std::string>());
-    if (document)
-      handler(request, *document);
-    else
-      request.fail(document.error().message, rpc::ErrorCode::InvalidParams);
+    if (const DocumentPtr document =
+            server_.documents.getFor(request, request.params().at("textDocument")))
+      handler(request, document);
   });
 }
 

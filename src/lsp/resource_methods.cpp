@@ -57,19 +57,17 @@ void publishDiagnostics(Server& server, const BuildsPtr& builds, const std::stri
 /// Calls `use` with the CUDA document that a command's argument names, and with its kernels.
 void withKernels(Server& server, const Request& request, const Json& argument,
                  std::function<void(const DocumentPtr&, const model::FileKernels&)> use) {
-  const Result<DocumentPtr> found = server.documents.get(argument.at("uri").get<std::string>());
-  if (!found) {
-    request.fail(found.error().message, rpc::ErrorCode::InvalidParams);
+  const DocumentPtr document = server.documents.getFor(request, argument);
+  if (!document)
     return;
-  }
-  server.queries.ask(
-      request, *found, model::KernelsQuery{},
-      [request, document = *found, use = std::move(use)](const model::FileKernels& file) {
-        if (document->source->options.language == project::Language::Cuda)
-          use(document, file);
-        else
-          request.fail(document->path + " is not compiled as CUDA, so it has no kernels");
-      });
+  server.queries.ask(request, document, model::KernelsQuery{},
+                     [request, document, use = std::move(use)](const model::FileKernels& file) {
+                       if (document->source->options.language == project::Language::Cuda)
+                         use(document, file);
+                       else
+                         request.fail(document->path +
+                                      " is not compiled as CUDA, so it has no kernels");
+                     });
 }
 
 void compileKernels(Server& server, const BuildsPtr& builds, const Request& request,

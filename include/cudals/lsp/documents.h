@@ -7,6 +7,7 @@
 
 namespace cudals::lsp {
 
+class Request;
 struct Server;
 
 /// The files that the editor has open, and the sources that workers get for them.
@@ -23,6 +24,8 @@ public:
   /// The open document with this URI, up to date with the open headers; or else the file as it is
   /// on disk.
   Result<DocumentPtr> get(const std::string& uri);
+  /// The same for the `uri` of the object `named`. Null if that fails, which answers `request`.
+  DocumentPtr getFor(const Request& request, const Json& named);
   Locations locations() const;
 
   /// Calls `use` on the loop with the document's source: at once, unless the project has yet to

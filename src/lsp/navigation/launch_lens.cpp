@@ -145,15 +145,13 @@ void addLaunchLens(const IndexServicePtr& service) {
             [add](const Json& lenses) { std::ranges::for_each(lenses, add); });
       });
   methods.onCommand(std::string(kCommand), [service](const Request& request, const Json& argument) {
-    const Result<DocumentPtr> document =
-        service->server().documents.get(argument.at("uri").get<std::string>());
+    const DocumentPtr document = service->server().documents.getFor(request, argument);
     if (!document)
-      return request.fail(document.error().message, rpc::ErrorCode::InvalidParams);
-    Inquiry::start(*service, request,
-                   [document = *document,
-                    position = (*document)->toPosition(argument.at("position"))](Inquiry& inquiry) {
-                     return showLaunches(inquiry, document, position);
-                   });
+      return;
+    const Position position = document->toPosition(argument.at("position"));
+    Inquiry::start(*service, request, [document, position](Inquiry& inquiry) {
+      return showLaunches(inquiry, document, position);
+    });
   });
 }
 

@@ -191,13 +191,10 @@ void addSymbolMethods(const IndexServicePtr& service) {
                    [query](Inquiry& inquiry) { return workspaceSymbols(inquiry, query); });
   });
   methods.onRequest("textDocument/switchSourceHeader", [service](const Request& request) {
-    const Result<DocumentPtr> document =
-        service->server().documents.get(request.params().at("uri").get<std::string>());
-    if (!document)
-      return request.fail(document.error().message, rpc::ErrorCode::InvalidParams);
-    Inquiry::start(*service, request, [document = *document](Inquiry& inquiry) {
-      return switchSourceHeader(inquiry, document);
-    });
+    if (const DocumentPtr document = service->server().documents.getFor(request, request.params()))
+      Inquiry::start(*service, request, [document](Inquiry& inquiry) {
+        return switchSourceHeader(inquiry, document);
+      });
   });
 }
 
