@@ -71,6 +71,9 @@ std::vector<std::string> applyOptions(const Json& given, ServerOptions& options)
     options.scheduler.worker.memoryLimit = std::llround(*mebibytes) << 20;
   if (const auto mebibytes = number("memoryBudget", "MiB"))
     options.scheduler.memoryBudget = std::llround(*mebibytes) << 20;
+  if (const Json value = memberOf(given, "backgroundIndex");
+      !value.is_null() && !value.is_boolean())
+    mistakes.emplace_back("The option backgroundIndex is ignored: it must be true or false.");
   return mistakes;
 }
 

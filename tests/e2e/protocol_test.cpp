@@ -34,6 +34,14 @@ void awaitEnd(int process) {
   FAIL("process " << process << " is still running");
 }
 
+TEST_CASE("an initialization option of the wrong type gets a warning") {
+  const std::string option = GENERATE("nvcc", "parseDeadline", "backgroundIndex");
+  const TemporaryFolder folder;
+  Editor editor(folder, {.initializationOptions = {{option, Json::array({"no"})}}});
+  CHECK_CONTAINS(editor.await("window/showMessage").at("message").get<std::string>(),
+                 option + " is ignored");
+}
+
 TEST_CASE("the life cycle admits each request only in its time") {
   const TemporaryFolder folder;
   Editor editor(folder, {.arguments = {"--stdio"}, .initialize = false});
