@@ -1,6 +1,8 @@
 #include "build_flags.h"
+#include "environment.h"
 #include "paths.h"
 
+#include "cudals/project/file_kinds.h"
 #include "cudals/project/words.h"
 #include "cudals/text/strings.h"
 

@@ -1,7 +1,7 @@
 #include "build_flags.h"
 
+#include "lists.h"
 #include "nvcc_options.h"
-#include "paths.h"
 
 #include "cudals/project/words.h"
 

@@ -1,4 +1,5 @@
 #include "configuration.h"
+#include "lists.h"
 #include "paths.h"
 
 #include "cudals/project/words.h"

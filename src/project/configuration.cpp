@@ -1,5 +1,6 @@
 #include "configuration.h"
 
+#include "lists.h"
 #include "located_json.h"
 #include "paths.h"
 

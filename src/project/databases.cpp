@@ -1,8 +1,12 @@
 #include "databases.h"
 
+#include "environment.h"
+#include "lists.h"
 #include "located_json.h"
 #include "paths.h"
 
+#include "cudals/project/file_kinds.h"
+#include "cudals/project/shared_folder.h"
 #include "cudals/project/words.h"
 #include "cudals/text/decoding.h"
 #include "cudals/text/strings.h"

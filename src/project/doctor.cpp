@@ -1,5 +1,7 @@
 #include "cudals/project/doctor.h"
 
+#include "environment.h"
+#include "lists.h"
 #include "paths.h"
 #include "python_environment.h"
 

@@ -2,6 +2,7 @@
 
 #include "paths.h"
 
+#include "cudals/project/file_kinds.h"
 #include "cudals/text/decoding.h"
 
 #include <dirent.h>

@@ -1,9 +1,12 @@
+#include "environment.h"
 #include "finish_options.h"
 #include "inference.h"
+#include "lists.h"
 #include "paths.h"
 #include "workspace.h"
 
 #include "cudals/catalog/catalog.h"
+#include "cudals/project/file_kinds.h"
 #include "cudals/project/words.h"
 
 #include <fmt/format.h>

@@ -1,5 +1,6 @@
 #include "finish_options.h"
 
+#include "lists.h"
 #include "paths.h"
 
 #include "cudals/support/cache.h"

@@ -1,5 +1,5 @@
 #include "build_flags.h"
-#include "paths.h"
+#include "lists.h"
 
 #include "cudals/text/strings.h"
 

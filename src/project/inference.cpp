@@ -1,5 +1,6 @@
 #include "inference.h"
 
+#include "lists.h"
 #include "paths.h"
 #include "python_environment.h"
 

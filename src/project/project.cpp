@@ -4,6 +4,8 @@
 #include "paths.h"
 #include "workspace.h"
 
+#include "cudals/project/file_kinds.h"
+
 #include <fmt/format.h>
 
 #include <mutex>

@@ -1,7 +1,10 @@
 #include "python_environment.h"
 
+#include "environment.h"
+#include "lists.h"
 #include "paths.h"
 
+#include "cudals/project/shared_folder.h"
 #include "cudals/project/words.h"
 
 #include <llvm/ADT/STLExtras.h>

@@ -1,5 +1,5 @@
 #include "inference.h"
-#include "paths.h"
+#include "lists.h"
 
 #include "cudals/project/words.h"
 

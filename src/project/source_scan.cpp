@@ -1,6 +1,6 @@
 #include "source_scan.h"
 
-#include "paths.h"
+#include "lists.h"
 
 #include "cudals/text/lexer.h"
 #include "cudals/text/strings.h"

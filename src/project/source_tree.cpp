@@ -1,6 +1,10 @@
 #include "source_tree.h"
 
+#include "lists.h"
 #include "paths.h"
+
+#include "cudals/project/file_kinds.h"
+#include "cudals/project/shared_folder.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>

@@ -1,3 +1,5 @@
+#include "environment.h"
+#include "lists.h"
 #include "paths.h"
 #include "toolkit_search.h"
 

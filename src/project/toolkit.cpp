@@ -1,5 +1,7 @@
 #include "cudals/project/toolkit.h"
 
+#include "environment.h"
+#include "lists.h"
 #include "located_json.h"
 #include "paths.h"
 #include "toolkit_search.h"

@@ -1,3 +1,4 @@
+#include "environment.h"
 #include "paths.h"
 #include "toolkit_search.h"
 

@@ -1,7 +1,11 @@
 #include "workspace.h"
 
+#include "lists.h"
 #include "paths.h"
 #include "python_environment.h"
+
+#include "cudals/project/file_kinds.h"
+#include "cudals/project/shared_folder.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/FileSystem.h>

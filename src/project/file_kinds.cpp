@@ -1,0 +1,40 @@
+#include "cudals/project/file_kinds.h"
+
+#include "lists.h"
+#include "paths.h"
+
+#include <llvm/ADT/StringRef.h>
+
+namespace cudals::project {
+namespace {
+
+llvm::StringRef extensionOf(std::string_view path) {
+  const std::string_view name = nameOf(path);
+  const std::size_t dot = name.rfind('.');
+  return dot == std::string_view::npos ? std::string_view() : name.substr(dot + 1);
+}
+
+} // namespace
+
+std::optional<Language> sourceLanguage(std::string_view path) {
+  const llvm::StringRef extension = extensionOf(path);
+  if (extension == "cu")
+    return Language::Cuda;
+  if (extension == "c")
+    return Language::C;
+  if (isListed(extension, "cpp cc cxx c++ C"))
+    return Language::Cxx;
+  return std::nullopt;
+}
+
+bool isHeaderName(std::string_view path) {
+  return isListed(extensionOf(path), "h hpp hh hxx h++ inl inc ipp tpp tcc def") ||
+         isCudaHeaderName(path);
+}
+
+bool isCudaHeaderName(std::string_view path) {
+  return path.ends_with(".cuh") || path.ends_with(".cu.h") || path.ends_with(".cuhpp") ||
+         path.ends_with(".cuinl");
+}
+
+} // namespace cudals::project
