@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/Path.h>
 
 #include <set>
 
@@ -240,6 +241,11 @@ private:
 
 std::string_view spellingOf(const model::Symbol& symbol) {
   return std::string_view(symbol.name).substr(symbol.name.starts_with('~') ? 1 : 0);
+}
+
+std::string shortPlace(const Location& location) {
+  return fmt::format("{}:{}", llvm::sys::path::filename(location.path).str(),
+                     location.range.start.line + 1);
 }
 
 Status checkRenamable(const model::Target& target) {

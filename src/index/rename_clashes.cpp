@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/Support/Path.h>
 
 namespace cudals::index {
 namespace {
@@ -132,11 +131,6 @@ private:
 };
 
 } // namespace
-
-std::string shortPlace(const Location& location) {
-  return fmt::format("{}:{}", llvm::sys::path::filename(location.path).str(),
-                     location.range.start.line + 1);
-}
 
 Status checkClashes(const std::set<Hit>& renamed, const std::vector<Hit>& others,
                     const std::map<std::string, std::string>& texts) {

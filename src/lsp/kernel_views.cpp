@@ -1,3 +1,5 @@
+#include "resource_methods.h"
+
 #include "cudals/lsp/kernel_builds.h"
 #include "cudals/text/escaping.h"
 #include "cudals/text/strings.h"

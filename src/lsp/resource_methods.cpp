@@ -1,3 +1,5 @@
+#include "resource_methods.h"
+
 #include "cudals/lsp/kernel_builds.h"
 #include "cudals/model/check_policy.h"
 #include "cudals/resources/kernel_report.h"

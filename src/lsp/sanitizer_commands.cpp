@@ -1,4 +1,5 @@
-#include "cudals/lsp/kernel_builds.h"
+#include "resource_methods.h"
+
 #include "cudals/resources/sanitizer.h"
 #include "cudals/text/decoding.h"
 #include "cudals/text/strings.h"

@@ -24,4 +24,7 @@ void finishArguments(const BuildFlags& flags, FileSetup& setup);
 /// `standard` if it is one of `language`, and else empty.
 std::string standardFor(Language language, const std::string& standard);
 
+/// The folders that the compiler searches by itself, under `options`.
+std::vector<std::string> systemFolders(const CompileOptions& options, FileCache& files);
+
 } // namespace cudals::project

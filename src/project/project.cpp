@@ -1,5 +1,6 @@
 #include "cudals/project/project.h"
 
+#include "finish_options.h"
 #include "inference.h"
 #include "paths.h"
 #include "workspace.h"

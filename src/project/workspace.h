@@ -64,7 +64,4 @@ private:
 /// Works out how `path` is compiled.
 FileSetup resolveSetup(const std::string& path, Workspace& workspace);
 
-/// The folders that the compiler searches by itself, under `options`.
-std::vector<std::string> systemFolders(const CompileOptions& options, FileCache& files);
-
 } // namespace cudals::project

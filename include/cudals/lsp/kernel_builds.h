@@ -90,11 +90,4 @@ private:
   bool lacksNvcc_ = false;
 };
 
-/// The lenses on kernels and launches, and their hover sections.
-void addKernelViews(Server& server, const std::shared_ptr<KernelBuilds>& builds,
-                    const std::function<void(const DocumentPtr&)>& onFiguresWanted);
-
-/// `cudals.loadSanitizerReport` and `cudals.clearSanitizerReport`.
-void addSanitizerCommands(Server& server);
-
 } // namespace cudals::lsp
