@@ -1,8 +1,8 @@
-#include "cudals/resources/path_matcher.h"
+#include "locator.h"
+
 #include "cudals/resources/sanitizer.h"
 #include "cudals/resources/sanitizer_report.h"
 #include "cudals/text/decoding.h"
-#include "cudals/text/line_index.h"
 #include "cudals/text/strings.h"
 
 #include <fmt/format.h>
@@ -40,90 +40,12 @@ std::string shortName(const std::string& function) {
   return outline.substr(0, 4 * kLongest);
 }
 
-/// `sum` for `void ns::sum<int>(int*)`.
-std::string bareName(const std::string& function) {
-  const std::string name = llvm::demangle(function);
-  const StringRef head = StringRef(name).take_until([](char c) { return c == '<' || c == '('; });
-  return head.substr(head.find_last_of(": ") + 1).str();
-}
-
 void forEachFrame(const Record& record, llvm::function_ref<void(const Frame&)> visit) {
   for (const Access& access : record.accesses)
     llvm::for_each(access.stack, visit);
   for (const HostStack& stack : record.hostStacks)
     llvm::for_each(stack.frames, visit);
 }
-
-/// Finds frames in the files of this machine.
-class Locator {
-public:
-  Locator(const std::vector<std::string>& roots, const std::set<std::string>& paths)
-      : matcher_(roots, paths) {}
-
-  std::optional<Location> inWorkspace(const Frame& frame) {
-    if (frame.path.empty())
-      return std::nullopt;
-    const auto [known, isNew] = located_.try_emplace(frame);
-    if (isNew)
-      known->second = search(frame);
-    return known->second;
-  }
-
-  /// Also in a file outside the workspace, such as a header of the toolkit.
-  std::optional<Location> anywhere(const Frame& frame) {
-    if (std::optional<Location> location = inWorkspace(frame))
-      return location;
-    if (!frame.path.starts_with('/') || !hasLine(frame.path, frame.line))
-      return std::nullopt;
-    return lineOf(absolutePath(frame.path), frame.line);
-  }
-
-  bool isAmbiguous(const Frame& frame) const {
-    return matcher_.candidatesFor(frame.path).size() > 1;
-  }
-
-private:
-  struct File {
-    explicit File(const Result<std::string>& read) : text(read ? *read : ""), lines(text) {}
-    std::string text;
-    text::LineIndex lines;
-  };
-
-  const File& file(const std::string& path) {
-    std::unique_ptr<File>& known = files_[path];
-    if (!known)
-      known = std::make_unique<File>(text::readTextFile(path));
-    return *known;
-  }
-
-  bool hasLine(const std::string& path, int line) {
-    return !file(path).text.empty() && line <= file(path).lines.lineCount();
-  }
-
-  std::optional<Location> search(const Frame& frame) {
-    std::vector<std::string> candidates = matcher_.candidatesFor(frame.path);
-    // Newer versions print only a file's name: its length and its functions may still tell.
-    if (candidates.size() > 1)
-      std::erase_if(candidates, [&](const auto& path) { return !hasLine(path, frame.line); });
-    if (candidates.size() > 1)
-      std::erase_if(candidates, [&, name = bareName(frame.function)](const auto& path) {
-        return !StringRef(file(path).text).contains(name);
-      });
-    if (candidates.size() != 1)
-      return std::nullopt;
-    return lineOf(candidates.front(), frame.line);
-  }
-
-  /// The line without its indentation; the last one, if the file has shrunk since.
-  Location lineOf(const std::string& path, int line) {
-    const text::LineIndex& lines = file(path).lines;
-    return {path, lines.trimmedRangeOf(std::max(std::min(line, lines.lineCount()) - 1, 0))};
-  }
-
-  PathMatcher matcher_;
-  std::map<Frame, std::optional<Location>> located_;
-  std::map<std::string, std::unique_ptr<File>> files_;
-};
 
 /// Such as "write by thread (1,0,0) in block (0,0,0)"; empty if nothing of that is known.
 std::string describeAccess(const Record& record, const Access& access) {
