@@ -21,11 +21,8 @@ FileStamp stampOrEmpty(const std::string& path) {
 /// The folders whose modification times change when a missing header appears.
 std::set<std::string> foldersForMissingHeaders(const Document& document,
                                                const model::Analysis& analysis) {
-  std::vector<std::string> searched{llvm::sys::path::parent_path(document.path).str()};
-  for (llvm::StringRef argument : document.source->options.arguments)
-    if (argument.consume_front("-I") || argument.consume_front("-isystem") ||
-        argument.consume_front("-iquote"))
-      searched.push_back(argument.str());
+  std::vector<std::string> searched = document.source->options.includeFolders();
+  searched.push_back(llvm::sys::path::parent_path(document.path).str());
   std::set<std::string> folders(searched.begin(), searched.end());
   for (const model::Diagnostic& diagnostic : analysis.diagnostics) {
     llvm::StringRef line =

@@ -11,6 +11,12 @@ namespace {
 using project::Language;
 using project::Switch;
 
+TEST_CASE("every kind of include folder is listed") {
+  const project::CompileOptions options{
+      .arguments = {"-I/a", "-DX", "-isystem/b", "-iquote/c", "-include/d.h", "-idirafter/e"}};
+  CHECK(options.includeFolders() == std::vector<std::string>{"/a", "/b", "/c", "/e"});
+}
+
 PROJECT_TEST("nvcc's flags are read in each spelling") {
   const std::pair<const char*, const char*> cases[] = {
       {"-Ia -I b -I=c --include-path d --include-path=e,f", "-I@/a -I@/b -I@/c -I@/d -I@/e -I@/f"},

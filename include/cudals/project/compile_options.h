@@ -70,6 +70,9 @@ struct CompileOptions {
   /// source without a build command that another one includes counts as a header.
   std::vector<std::string> includers;
 
+  /// The folders that `arguments` add to the search for headers, in the order of their flags.
+  std::vector<std::string> includeFolders() const;
+
   bool operator==(const CompileOptions&) const = default;
   CUDALS_FIELDS(language, standard, arguments, toolkit, architectures, architecturesGuessed,
                 extendedLambda, relaxedConstexpr, relocatableDeviceCode, builtWithClang,

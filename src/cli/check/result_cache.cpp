@@ -45,10 +45,8 @@ std::string describe(const std::optional<FileStamp>& stamp) {
 std::set<std::string> searchedFolders(const ResultCache::Subject& subject,
                                       std::span<const std::string_view> dependencies) {
   std::set<std::string> folders{llvm::sys::path::parent_path(subject.source.path).str()};
-  for (StringRef argument : subject.source.options.arguments)
-    if (argument.consume_front("-I") || argument.consume_front("-isystem") ||
-        argument.consume_front("-iquote") || argument.consume_front("-idirafter"))
-      folders.insert(argument.str());
+  for (std::string& folder : subject.source.options.includeFolders())
+    folders.insert(std::move(folder));
   for (const char* variable : kPathVariables)
     if (const char* value = std::getenv(variable))
       for (const StringRef folder : llvm::split(value, ':'))

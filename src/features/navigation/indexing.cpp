@@ -231,11 +231,7 @@ private:
   void addInputs(Parse& parse, const Preprocessed& record) {
     for (const model::Dependency& dependency : parse.unit.dependencies(false))
       inputs_.emplace(parse.symbols.realPathOf(dependency.path), dependency.stamp);
-    std::vector<std::string> folders;
-    for (StringRef argument : document_.source().options.arguments)
-      if (argument.consume_front("-I") || argument.consume_front("-iquote") ||
-          argument.consume_front("-isystem"))
-        folders.push_back(argument.str());
+    std::vector<std::string> folders = document_.source().options.includeFolders();
     std::size_t count = 0;
     for (const auto& [includer, name] : record.missing) {
       folders.push_back(llvm::sys::path::parent_path(includer).str());
