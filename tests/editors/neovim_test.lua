@@ -183,6 +183,15 @@ eventually('a barrier mend it', function()
   return #vim.diagnostic.get(0) == 0
 end)
 
+vim.fn.append('$', { '#ifdef __CUDA_ARCH__', 'int a = onDevice;', '#else', '/*😀*/ int a = onHost;', '#endif' })
+eventually("both passes' errors, on their words", function()
+  local words = vim.tbl_map(function(found)
+    return vim.api.nvim_buf_get_text(0, found.lnum, found.col, found.end_lnum, found.end_col, {})[1]
+  end, vim.diagnostic.get(0))
+  table.sort(words)
+  return vim.deep_equal(words, { 'onDevice', 'onHost' })
+end)
+
 for _, name in ipairs(vim.fn.getcompletion('Cudals ', 'cmdline')) do
   contains(help, ':Cudals ' .. name)
   contains(manual, ':Cudals ' .. name)
