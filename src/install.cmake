@@ -16,7 +16,7 @@ install(DIRECTORY grammars DESTINATION "${data}")
 install(DIRECTORY editors/neovim DESTINATION "${data}")
 install(DIRECTORY editors/emacs/ DESTINATION "${CMAKE_INSTALL_DATADIR}/emacs/site-lisp"
         FILES_MATCHING PATTERN *.el)
-install(FILES README.md TYPE DOC OPTIONAL)
+install(FILES README.md SECURITY.md TYPE DOC OPTIONAL)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 install(DIRECTORY docs TYPE DOC PATTERN cudals.1 EXCLUDE)
 # These two are compiled into the binary.
