@@ -71,7 +71,7 @@ std::string_view nameOf(Kind kind);
 std::string_view nameOf(Api api);
 std::string_view nameOf(RunsOn runsOn);
 
-/// One line, such as "Warp shuffle functions · device · sm_80 and newer".
+/// One line, such as "Warp shuffle functions · device code · sm_80 and newer".
 std::string summarize(const Entry& entry);
 
 /// All that the entry says but its name and parameters, which the caller shows as it likes: status,

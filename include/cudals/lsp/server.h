@@ -22,9 +22,9 @@ struct ServerOptions {
 ///
 ///     server.methods.capabilities["foldingRangeProvider"] = true;
 ///     server.methods.onDocumentRequest(
-///         "textDocument/foldingRange", [&server](const Request& request, const DocumentPtr& file)
-///         {
-///           server.queries.ask(request, file, model::FoldingQuery{},
+///         "textDocument/foldingRange",
+///         [&server](const Request& request, const DocumentPtr& file) {
+///           server.queries.ask(request, file, model::FoldsQuery{},
 ///                              [=](const auto& folds) { request.reply(render(folds, *file)); });
 ///         });
 ///

@@ -41,6 +41,7 @@ struct Problem {
   /// From 0.
   int line = 0;
   std::string message;
+
   /// "PATH:LINE: MESSAGE", or the message alone if no file is to blame.
   std::string describe() const;
 
