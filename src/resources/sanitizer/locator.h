@@ -4,7 +4,12 @@
 #include "cudals/resources/sanitizer_report.h"
 #include "cudals/text/line_index.h"
 
+#include <map>
 #include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
 
 namespace cudals::resources::sanitizer {
 
