@@ -1,4 +1,3 @@
-#include "cudals/catalog/catalog.h"
 #include "cudals/cli/commands.h"
 #include "cudals/cli/options.h"
 #include "cudals/model/labels.h"
@@ -6,6 +5,7 @@
 #include "cudals/support/files.h"
 #include "cudals/text/buffer.h"
 #include "cudals/text/escaping.h"
+#include "cudals/text/strings.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -32,10 +32,9 @@ std::vector<std::string_view> tagsOf(const model::Label& label) {
 /// The construct's first line, with a mark if more follows.
 std::string excerptOf(llvm::StringRef code) {
   constexpr std::size_t kLongest = 160;
-  std::size_t end = std::min({code.find_first_of("\r\n"), code.size(), kLongest});
-  while (end < code.size() && (static_cast<unsigned char>(code[end]) & 0xC0) == 0x80)
-    --end;
-  return code.take_front(end).rtrim().str() + (end < code.size() ? " …" : "");
+  const llvm::StringRef shown =
+      text::prefixWithin(code, std::min(code.find_first_of("\r\n"), kLongest));
+  return shown.rtrim().str() + (shown.size() < code.size() ? " …" : "");
 }
 
 void printText(const std::string& file, const std::vector<model::Label>& labels,
@@ -70,32 +69,24 @@ void printJson(const std::string& path, const std::vector<model::Label>& labels,
   fmt::print("{}\n", report.dump(2, ' ', false, Json::error_handler_t::replace));
 }
 
-void warn(const std::string& path, int line, const std::string& message) {
-  fmt::print(stderr, "cudals: {}\n",
-             text::escapeTerminal(fmt::format("{}:{}: {}", path, line + 1, message)));
-}
-
 ExitStatus runLabel(const Invocation& invocation, const LabelOptions& options) {
   project::Project project(projectOptions(invocation, options.buildDirectory));
   std::vector<project::Problem> problems;
   const Result<scheduler::SourcePtr> loaded =
       scheduler::loadSource(project, absolutePath(options.file), &problems);
   if (!loaded)
-    return fail(text::escapeTerminal(loaded.error().message));
+    return fail(loaded.error().message);
   const model::Source& source = **loaded;
   for (const project::Problem& problem : problems)
-    warn(problem.path, problem.line, problem.message);
-  const auto names = catalog::Catalog::withPacks(source.settings.catalogs);
-  for (const catalog::PackProblem& problem : names->problems())
-    warn(problem.path, problem.line, problem.message);
+    remark(problem.describe());
 
   const auto report =
       scheduler::Runner(workerOptions(invocation)).ask(*loaded, model::LabelsQuery{});
   if (!report)
-    return fail(text::escapeTerminal(options.file + ": " + report.error().message));
+    return fail(options.file + ": " + report.error().message);
   if (report->firstError)
-    warn(options.file, report->firstError->range.start.line,
-         "labels may be missing, since the file has errors: " + report->firstError->message);
+    remark(fmt::format("{}:{}: labels may be missing, since the file has errors: {}", options.file,
+                       report->firstError->range.start.line + 1, report->firstError->message));
   const text::Buffer buffer(source.text);
   if (options.format == "json")
     printJson(source.path, report->labels, buffer);

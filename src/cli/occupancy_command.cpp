@@ -1,8 +1,8 @@
 #include "cudals/cli/commands.h"
-#include "cudals/resources/kernel_costs.h"
+#include "cudals/model/kernels.h"
 #include "cudals/resources/occupancy.h"
 #include "cudals/support/json.h"
-#include "cudals/text/escaping.h"
+#include "cudals/text/strings.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -86,16 +86,16 @@ void printText(const catalog::Architecture& architecture, const catalog::Limits&
   if (better)
     fmt::print("Better block   {} threads: {}, {} per SM\n", better->threads,
                percent(better->occupancy.fraction),
-               counted(better->occupancy.blocksPerSm, "block"));
+               text::counted(better->occupancy.blocksPerSm, "block"));
 }
 
 ExitStatus runOccupancy(const OccupancyOptions& options) {
   const Result<catalog::Architecture> architecture = knownArchitecture(options.architecture);
   if (!architecture)
-    return fail(text::escapeTerminal(architecture.error().message));
+    return fail(architecture.error().message);
   const Result<BlockDemand> demand = parseDemand(options);
   if (!demand)
-    return fail(text::escapeTerminal(demand.error().message));
+    return fail(demand.error().message);
   const catalog::Limits& limits = *catalog::limitsOf(*architecture);
   if (const Status valid = validate(limits, *demand); !valid)
     return fail(valid.error().message);

@@ -1,5 +1,7 @@
 #include "cudals/index/lookup.h"
 
+#include "cudals/support/sorting.h"
+
 #include <llvm/ADT/EquivalenceClasses.h>
 #include <llvm/ADT/STLExtras.h>
 
@@ -58,8 +60,7 @@ private:
 
 template <class T>
 std::vector<T> sortedSet(std::vector<T> items) {
-  std::ranges::sort(items);
-  items.erase(std::ranges::unique(items).begin(), items.end());
+  sortAndDeduplicate(items);
   return items;
 }
 
@@ -149,11 +150,6 @@ std::vector<Hit> mentionsOf(const Snapshot& snapshot, const model::Target& targe
 std::vector<Location> definitionsOf(const Snapshot& snapshot, const model::Target& target) {
   return locationsOf(mentionsOf(snapshot, target),
                      [](const Occurrence& each) { return each.role == Role::Definition; });
-}
-
-std::vector<Location> declarationsOf(const Snapshot& snapshot, const model::Target& target) {
-  return locationsOf(mentionsOf(snapshot, target),
-                     [](const Occurrence& each) { return each.role == Role::Declaration; });
 }
 
 std::vector<Location> launchesOf(const Snapshot& snapshot, const model::Target& target) {

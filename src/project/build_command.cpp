@@ -1,7 +1,10 @@
 #include "build_flags.h"
+#include "environment.h"
 #include "paths.h"
 
+#include "cudals/project/file_kinds.h"
 #include "cudals/project/words.h"
+#include "cudals/text/strings.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -17,8 +20,7 @@ bool isSeparator(StringRef word) {
 
 bool isAssignment(StringRef word) {
   const auto [name, value] = word.split('=');
-  return name.size() < word.size() && !name.empty() &&
-         llvm::all_of(name, [](char c) { return llvm::isAlnum(c) || c == '_'; });
+  return name.size() < word.size() && !name.empty() && llvm::all_of(name, text::isWordCharacter);
 }
 
 bool isLauncher(StringRef name) {

@@ -1,5 +1,7 @@
 #include "cudals/project/doctor.h"
 
+#include "environment.h"
+#include "lists.h"
 #include "paths.h"
 #include "python_environment.h"
 
@@ -131,7 +133,7 @@ std::vector<std::string> findProblems(Project& project, const std::string& file,
   std::vector<std::string> problems;
   problems.reserve(setup.problems.size());
   for (const Problem& problem : setup.problems)
-    problems.push_back(fmt::format("{}:{}: {}", problem.path, problem.line + 1, problem.message));
+    problems.push_back(problem.describe());
   if (!setup.options.toolkit && setup.options.language == Language::Cuda) {
     problems.emplace_back(
         "No CUDA toolkit was found. Set CUDA_HOME to one. Its headers are enough: conda-forge has "

@@ -1,12 +1,21 @@
 #include "cudals/project/project.h"
 
+#include "finish_options.h"
 #include "inference.h"
 #include "paths.h"
 #include "workspace.h"
 
+#include "cudals/project/file_kinds.h"
+
+#include <fmt/format.h>
+
 #include <mutex>
 
 namespace cudals::project {
+
+std::string Problem::describe() const {
+  return path.empty() ? message : fmt::format("{}:{}: {}", path, line + 1, message);
+}
 
 struct Project::State {
   explicit State(ProjectOptions options) : workspace(std::move(options)) {}

@@ -55,6 +55,9 @@ struct Entry {
   /// The word pack that it came from. Empty for CUDA's own names.
   std::string pack;
 
+  /// Whether `name` is a glob, which classifies the names that have no entry.
+  bool isFamily() const { return name.find('*') != std::string::npos; }
+
   /// False for removed and invented names, which must never be offered as completions.
   bool exists() const { return status == Status::Current || status == Status::Deprecated; }
   /// `name` without its namespaces.
@@ -63,13 +66,12 @@ struct Entry {
   }
 };
 
-/// The lower-case words that data files and reports use: "function", "runtime", "both", "removed".
+/// The lower-case words that data files and reports use: "function", "runtime", "both".
 std::string_view nameOf(Kind kind);
 std::string_view nameOf(Api api);
 std::string_view nameOf(RunsOn runsOn);
-std::string_view nameOf(Status status);
 
-/// One line, such as "Warp shuffle functions · device · sm_80 and newer".
+/// One line, such as "Warp shuffle functions · device code · sm_80 and newer".
 std::string summarize(const Entry& entry);
 
 /// All that the entry says but its name and parameters, which the caller shows as it likes: status,

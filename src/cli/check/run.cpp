@@ -8,10 +8,9 @@
 
 #include "cudals/cli/options.h"
 #include "cudals/project/file_kinds.h"
-#include "cudals/project/shared_folder.h"
-#include "cudals/resources/kernel_costs.h"
 #include "cudals/resources/sanitizer.h"
 #include "cudals/text/decoding.h"
+#include "cudals/text/strings.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
@@ -119,7 +118,7 @@ void checkAndFix(Checker& checker, const std::vector<Input>& inputs, int jobs, T
     pending = changedIncluded ? inputs : changed;
   }
   for (const auto& [path, count] : fixCounts) {
-    remark(fmt::format("fixed {} in {}", resources::counted(count, "finding"),
+    remark(fmt::format("fixed {} in {}", text::counted(count, "finding"),
                        pathFrom(absolutePath("."), path)));
     tally.addFixed(count);
   }
@@ -157,9 +156,7 @@ Result<ExitStatus> tryToRun(const Options& options, const Invocation& invocation
       return loaded.error();
     baseline = std::move(*loaded);
   }
-  project::ProjectOptions workspace = projectOptions(invocation, options.buildDirectory);
-  // A home folder is no workspace: it may well hold the user's own nvcc.
-  std::erase_if(workspace.roots, project::isSharedFolder);
+  const project::ProjectOptions workspace = projectOptions(invocation, options.buildDirectory);
   Checker checker(workspace, workerOptions(invocation), !options.noCache);
   if (!invocation.nvcc.empty())
     if (const Result<std::string> nvcc = checker.project().findTrustedNvcc(); !nvcc)
@@ -185,9 +182,7 @@ Result<ExitStatus> tryToRun(const Options& options, const Invocation& invocation
 
 ExitStatus run(const Options& options, const Invocation& invocation) {
   const Result<ExitStatus> status = tryToRun(options, invocation);
-  if (!status)
-    remark(status.error().message);
-  return status ? *status : ExitStatus::CouldNotRun;
+  return status ? *status : fail(status.error().message);
 }
 
 } // namespace cudals::cli::check

@@ -1,9 +1,8 @@
 #include "tally.h"
 
-#include "cudals/resources/kernel_costs.h"
 #include "cudals/text/decoding.h"
-#include "cudals/text/escaping.h"
 #include "cudals/text/line_index.h"
+#include "cudals/text/strings.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
@@ -12,7 +11,7 @@ namespace cudals::cli::check {
 namespace {
 
 using model::Severity;
-using resources::counted;
+using text::counted;
 
 std::unique_ptr<Writer> writerFor(const std::string& format) {
   if (format == "json")
@@ -27,19 +26,7 @@ std::string textOrNothing(const std::string& path) {
   return text ? std::move(*text) : "";
 }
 
-/// The line without its indentation.
-Range rangeOfLine(const text::LineIndex& lines, int number) {
-  const llvm::StringRef line = llvm::StringRef(lines.line(number)).rtrim();
-  return {{number, static_cast<int>(line.size() - line.ltrim().size())},
-          {number, static_cast<int>(line.size())}};
-}
-
 } // namespace
-
-void remark(const std::string& message) {
-  std::fflush(stdout);
-  fmt::print(stderr, "cudals: {}\n", text::escapeTerminal(message));
-}
 
 Tally::Tally(const Options& options, std::optional<Baseline> baseline)
     : options_(options), baseline_(std::move(baseline)), writer_(writerFor(options.format)) {}
@@ -90,7 +77,7 @@ void Tally::reportProblems() {
     FileFindings findings{.path = path, .text = textOrNothing(path)};
     const text::LineIndex lines(findings.text);
     for (const auto& [line, message] : problems)
-      findings.diagnostics.push_back({.range = rangeOfLine(lines, line),
+      findings.diagnostics.push_back({.range = lines.trimmedRangeOf(line),
                                       .severity = Severity::Warning,
                                       .code = "configuration",
                                       .message = message});

@@ -2,6 +2,7 @@
 #include "cudals/cuda/attributes.h"
 #include "cudals/cuda/kernels.h"
 #include "cudals/features/labels/labeller.h"
+#include "cudals/text/strings.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/DeclTemplate.h>
@@ -63,7 +64,7 @@ void labelKernel(Labeller& labeller, const FunctionDecl& kernel, SourceRange who
        fmt::format("Defines the {} {}, which runs on the device once for each thread of a "
                    "launch{}.",
                    kind, name,
-                   limit ? ", in blocks of at most " + model::counted(*limit, "thread") : "")},
+                   limit ? ", in blocks of at most " + text::counted(*limit, "thread") : "")},
       whole, kernel.getLocation());
   for (const ParmVarDecl* parameter : kernel.parameters())
     labeller.add(meaningOfParameter(kernel, *parameter), parameter->getSourceRange(),
@@ -158,8 +159,8 @@ void labelLaunch(Labeller& labeller, const CallExpr& call) {
   labeller.add({"kernel launch",
                 {Tag::KernelLaunch, Tag::Asynchronous},
                 fmt::format("Launches {} on {} of {}{}, without waiting for it to end.",
-                            asCode(launch.instance.empty() ? launch.kernel : launch.instance),
-                            blocks, threads, total ? fmt::format(" ({} in all)", *total) : "")},
+                            asCode(launch.launchedName()), blocks, threads,
+                            total ? fmt::format(" ({} in all)", *total) : "")},
                call.getSourceRange(), syntax.callee->getSourceRange());
 
   const auto addSlot = [&](const Expr* slot, const char* label, std::vector<Tag> tags,
@@ -175,7 +176,7 @@ void labelLaunch(Labeller& labeller, const CallExpr& call) {
   addSlot(syntax.block, "block size", {},
           fmt::format("Each block has {}{}.", threads,
                       size > 0
-                          ? ", in " + model::counted((*size - 1) / catalog::kWarpSize + 1, "warp")
+                          ? ", in " + text::counted((*size - 1) / catalog::kWarpSize + 1, "warp")
                           : ""));
   if (syntax.sharedBytes != nullptr)
     addSlot(syntax.sharedBytes, "dynamic shared memory size", {Tag::SharedMemory},

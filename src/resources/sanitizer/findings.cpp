@@ -1,14 +1,13 @@
-#include "cudals/resources/kernel_costs.h"
-#include "cudals/resources/path_matcher.h"
+#include "locator.h"
+
 #include "cudals/resources/sanitizer.h"
 #include "cudals/resources/sanitizer_report.h"
 #include "cudals/text/decoding.h"
-#include "cudals/text/line_index.h"
+#include "cudals/text/strings.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Demangle/Demangle.h>
-#include <llvm/Support/JSON.h>
 
 namespace cudals::resources {
 namespace {
@@ -41,97 +40,12 @@ std::string shortName(const std::string& function) {
   return outline.substr(0, 4 * kLongest);
 }
 
-/// `sum` for `void ns::sum<int>(int*)`.
-std::string bareName(const std::string& function) {
-  const std::string name = llvm::demangle(function);
-  const StringRef head = StringRef(name).take_until([](char c) { return c == '<' || c == '('; });
-  return head.substr(head.find_last_of(": ") + 1).str();
-}
-
-std::string validUtf8(std::string text) {
-  return llvm::json::isUTF8(text) ? std::move(text) : llvm::json::fixUTF8(text);
-}
-
 void forEachFrame(const Record& record, llvm::function_ref<void(const Frame&)> visit) {
   for (const Access& access : record.accesses)
     llvm::for_each(access.stack, visit);
   for (const HostStack& stack : record.hostStacks)
     llvm::for_each(stack.frames, visit);
 }
-
-/// Finds frames in the files of this machine.
-class Locator {
-public:
-  Locator(const std::vector<std::string>& roots, const std::set<std::string>& paths)
-      : matcher_(roots, paths) {}
-
-  std::optional<Location> inWorkspace(const Frame& frame) {
-    if (frame.path.empty())
-      return std::nullopt;
-    const auto [known, isNew] = located_.try_emplace(frame);
-    if (isNew)
-      known->second = search(frame);
-    return known->second;
-  }
-
-  /// Also in a file outside the workspace, such as a header of the toolkit.
-  std::optional<Location> anywhere(const Frame& frame) {
-    if (std::optional<Location> location = inWorkspace(frame))
-      return location;
-    if (!frame.path.starts_with('/') || !hasLine(frame.path, frame.line))
-      return std::nullopt;
-    return lineOf(absolutePath(frame.path), frame.line);
-  }
-
-  bool isAmbiguous(const Frame& frame) const {
-    return matcher_.candidatesFor(frame.path).size() > 1;
-  }
-
-private:
-  struct File {
-    explicit File(const Result<std::string>& read) : text(read ? *read : ""), lines(text) {}
-    std::string text;
-    text::LineIndex lines;
-  };
-
-  const File& file(const std::string& path) {
-    std::unique_ptr<File>& known = files_[path];
-    if (!known)
-      known = std::make_unique<File>(text::readTextFile(path));
-    return *known;
-  }
-
-  bool hasLine(const std::string& path, int line) {
-    return !file(path).text.empty() && line <= file(path).lines.lineCount();
-  }
-
-  std::optional<Location> search(const Frame& frame) {
-    std::vector<std::string> candidates = matcher_.candidatesFor(frame.path);
-    // Newer versions print only a file's name: its length and its functions may still tell.
-    if (candidates.size() > 1)
-      std::erase_if(candidates, [&](const auto& path) { return !hasLine(path, frame.line); });
-    if (candidates.size() > 1)
-      std::erase_if(candidates, [&, name = bareName(frame.function)](const auto& path) {
-        return !StringRef(file(path).text).contains(name);
-      });
-    if (candidates.size() != 1)
-      return std::nullopt;
-    return lineOf(candidates.front(), frame.line);
-  }
-
-  /// The line without its indentation; the last one, if the file has shrunk since.
-  Location lineOf(const std::string& path, int line) {
-    const text::LineIndex& lines = file(path).lines;
-    const int number = std::max(std::min(line, lines.lineCount()) - 1, 0);
-    const StringRef code = StringRef(lines.line(number)).rtrim();
-    const auto end = static_cast<int>(code.size());
-    return {path, {{number, end - static_cast<int>(code.ltrim().size())}, {number, end}}};
-  }
-
-  PathMatcher matcher_;
-  std::map<Frame, std::optional<Location>> located_;
-  std::map<std::string, std::unique_ptr<File>> files_;
-};
 
 /// Such as "write by thread (1,0,0) in block (0,0,0)"; empty if nothing of that is known.
 std::string describeAccess(const Record& record, const Access& access) {
@@ -277,13 +191,13 @@ private:
     const Record& record = *placed.record;
     std::string message = messageOf(record);
     if (placed.hazards > 0)
-      message += fmt::format(" ({})", counted(placed.hazards, "hazard"));
+      message += fmt::format(" ({})", text::counted(placed.hazards, "hazard"));
     if (placed.count > 1)
       message += fmt::format(" (reported {} times)", placed.count);
     return {.range = placed.location.range,
             .severity = record.severity,
             .code = fmt::format("sanitizer-{}", record.tool()),
-            .message = validUtf8(message + placementAdvice(placed)),
+            .message = text::validUtf8(message + placementAdvice(placed)),
             .notes = notesOf(placed)};
   }
 
@@ -296,7 +210,7 @@ private:
         message += link.str() + shortName(frame.function);
       if (!location)
         message += placeOf(frame);
-      model::Note added{location.value_or(placed.location), validUtf8(std::move(message))};
+      model::Note added{location.value_or(placed.location), text::validUtf8(message)};
       if (notes.size() < kMostNotes && !llvm::is_contained(notes, added))
         notes.push_back(std::move(added));
     };
@@ -380,7 +294,7 @@ Result<SanitizerFindings> loadSanitizerReport(const std::string& reportPath,
                                       ? "the report is cut off, or still being written"
                                       : "the report is empty");
   for (const std::string& remark : report.remarks())
-    findings.remarks.push_back("the report says: " + validUtf8(remark));
+    findings.remarks.push_back("the report says: " + text::validUtf8(remark));
   return findings;
 }
 
