@@ -38,24 +38,38 @@ int lastAxisOf(const FunctionDecl& kernel) {
   return last;
 }
 
+/// Whatever the case of its letters and its underscores.
+bool nameEndsWith(const NamedDecl& parameter, std::initializer_list<StringRef> endings) {
+  std::string name = cuda::evaluator::identifierOf(&parameter).lower();
+  std::erase(name, '_');
+  return llvm::any_of(endings, [&](StringRef ending) { return StringRef(name).ends_with(ending); });
+}
+
+bool isNamedLikeBlock(const NamedDecl& parameter) {
+  return nameEndsWith(parameter, {"block", "blocksize", "blockdim", "threads"});
+}
+
 /// The value of a template parameter that is named like the size of the block, or 0.
 std::int64_t blockParameterOf(const FunctionDecl& kernel) {
   const FunctionTemplateDecl* primary = kernel.getPrimaryTemplate();
   if (!primary)
     return 0;
   for (const auto& [parameter, argument] : llvm::zip(
-           *primary->getTemplateParameters(), kernel.getTemplateSpecializationArgs()->asArray())) {
-    std::string name = cuda::evaluator::identifierOf(parameter).lower();
-    std::erase(name, '_');
-    const auto endsWith = [&](StringRef ending) { return StringRef(name).ends_with(ending); };
-    if (argument.getKind() == TemplateArgument::Integral &&
-        llvm::any_of(std::array{"block", "blocksize", "blockdim", "threads"}, endsWith))
+           *primary->getTemplateParameters(), kernel.getTemplateSpecializationArgs()->asArray()))
+    if (argument.getKind() == TemplateArgument::Integral && isNamedLikeBlock(*parameter))
       return argument.getAsIntegral().getLimitedValue(INT32_MAX);
-  }
   return 0;
 }
 
 } // namespace
+
+std::int64_t usualSizeFor(const NamedDecl& parameter, const FunctionDecl& kernel) {
+  if (lastAxisOf(kernel) == 0)
+    return isNamedLikeBlock(parameter) ? 128 : 0;
+  return nameEndsWith(parameter, {"block", "blocksize", "tile", "tilesize", "tiledim", "tilewidth"})
+             ? 16
+             : 0;
+}
 
 std::vector<Dim3> likelyShapes(const FunctionDecl& kernel, const Dim3& known) {
   const std::int64_t bound = cuda::launchBoundsOf(kernel).maxThreadsPerBlock.value_or(0);

@@ -12,4 +12,8 @@ namespace cudals::checks {
 std::vector<cuda::evaluator::Dim3> likelyShapes(const clang::FunctionDecl& kernel,
                                                 const cuda::evaluator::Dim3& known);
 
+/// A likely value for a template parameter that is named like the size of a block or of a tile, or
+/// else 0.
+std::int64_t usualSizeFor(const clang::NamedDecl& parameter, const clang::FunctionDecl& kernel);
+
 } // namespace cudals::checks

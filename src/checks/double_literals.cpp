@@ -5,7 +5,7 @@
 #include "cudals/cuda/evaluator/syntax.h"
 
 #include <clang/AST/ASTContext.h>
-#include <clang/AST/Expr.h>
+#include <clang/AST/ExprCXX.h>
 #include <fmt/format.h>
 
 #include <cmath>
@@ -33,6 +33,8 @@ struct Operands {
   bool hasInteger = false;
   /// Whether anything but a literal is a double, which shows that the precision is wanted.
   bool hasDouble = false;
+  /// Whether float literals would also change a deduced type.
+  bool changesType = false;
 
   void add(const Expr* root, const ASTContext& context) {
     eval::walk(root, [&](const Stmt& part) {
@@ -75,8 +77,21 @@ bool isExactInFloat(const FloatingLiteral* literal) {
   return fitsFloat(literal) && static_cast<float>(value) == value;
 }
 
-/// The operands, if `statement` computes in double precision for a result that is not a double.
-std::optional<Operands> narrowedComputation(const Stmt& statement, const ASTContext& context) {
+/// The value from which `statement` deduces a type, so that nobody has asked for a double.
+const Expr* deducedValue(const Stmt& statement, const FunctionDecl& function) {
+  if (const auto* exit = dyn_cast<ReturnStmt>(&statement))
+    return function.getDeclaredReturnType()->getContainedAutoType() ? exit->getRetValue() : nullptr;
+  const auto* declaration = dyn_cast<DeclStmt>(&statement);
+  const auto* variable = declaration && declaration->isSingleDecl()
+                             ? dyn_cast<VarDecl>(declaration->getSingleDecl())
+                             : nullptr;
+  return variable && variable->getType()->getContainedAutoType() ? variable->getInit() : nullptr;
+}
+
+/// The operands, if `statement` computes in double precision for a result that need not be a
+/// double.
+std::optional<Operands> narrowedComputation(const Stmt& statement, const FunctionDecl& function) {
+  const ASTContext& context = function.getASTContext();
   Operands operands;
   const auto* conversion = dyn_cast<CastExpr>(&statement);
   const auto* binary = dyn_cast<BinaryOperator>(&statement);
@@ -105,6 +120,9 @@ std::optional<Operands> narrowedComputation(const Stmt& statement, const ASTCont
     if (isPlain(binary->getLHS()) && isPlain(binary->getRHS()) &&
         llvm::all_of(operands.literals, isExactInFloat))
       return std::nullopt;
+  } else if (const Expr* value = deducedValue(statement, function); value && isDouble(value)) {
+    operands.add(value, context);
+    operands.changesType = true;
   }
   if (!operands.hasFloat || operands.hasDouble || operands.literals.empty() ||
       !llvm::all_of(operands.literals, fitsFloat))
@@ -121,7 +139,7 @@ void report(Reporter& reporter, const Operands& operands, bool isGeneric) {
   // Another instantiation may be for doubles.
   if (!finding || isGeneric)
     return;
-  model::Fix fix{.title = "Use float literals", .certain = true};
+  model::Fix fix{.title = "Use float literals", .certain = !operands.changesType};
   for (const FloatingLiteral* literal : operands.literals) {
     const std::optional<Range> range = reporter.unit().spelledRangeOf(literal->getLocation());
     if (!range)
@@ -140,10 +158,9 @@ void checkDoubleLiterals(Reporter& reporter, Functions functions) {
     if (cuda::executionSpaceOf(*function) == cuda::ExecutionSpace::Host)
       continue;
     eval::walk(function->getBody(), [&](const Stmt& statement) {
-      if (const std::optional<Operands> operands =
-              narrowedComputation(statement, reporter.unit().context()))
+      if (const std::optional<Operands> operands = narrowedComputation(statement, *function))
         report(reporter, *operands, function->isTemplateInstantiation());
-      return true;
+      return !isa<LambdaExpr>(statement);
     });
   }
 }

@@ -167,6 +167,9 @@ private:
     const FunctionDecl* callee = call ? call->getDirectCallee() : nullptr;
     if (!callee || isa<CUDAKernelCallExpr>(call) || isLastErrorQuery(callee))
       return isLastErrorQuery(callee);
+    // A launch that cannot be captured spoils the capture.
+    if (eval::identifierOf(callee) == "cudaStreamEndCapture")
+      return true;
     if (depth >= kMaxDepth ||
         reporter_.unit().sourceManager().isInSystemHeader(callee->getLocation()))
       return false;

@@ -51,8 +51,8 @@ Interest interestOf(const FunctionDecl& function) {
       interest.callees.push_back(construction->getConstructor()->getCanonicalDecl());
     if (const FunctionDecl* callee = call ? call->getDirectCallee() : nullptr) {
       const StringRef name = eval::identifierOf(callee);
-      interest.usesRuntime |=
-          name.starts_with("cudaM") || name.starts_with("cudaFree") || name == "cudaHostAlloc";
+      interest.usesRuntime |= name.starts_with("cudaM") || name.starts_with("cudaFree") ||
+                              name == "cudaHostAlloc" || name == "cudaGetSymbolAddress";
       interest.allocates |= name.starts_with("cudaMalloc") || name == "cudaHostAlloc";
       interest.callees.push_back(callee->getCanonicalDecl());
     }
@@ -87,9 +87,10 @@ public:
     for (const auto& [function, interest] : hosts_) {
       if (!function->isMain())
         continue;
-      runHost(*function, true);
+      const bool stopsEarly = !runHost(*function, true).allocates && interest.usesRuntime;
       if (function->getNumParams() > 0 &&
-          llvm::any_of(hosts_, [&](const auto& host) { return missesLaunch(host.second); }))
+          (stopsEarly ||
+           llvm::any_of(hosts_, [&](const auto& host) { return missesLaunch(host.second); })))
         runHost(*function, false);
     }
     // Callers first, since they know more of what their callees are given.
@@ -143,24 +144,28 @@ private:
         findings_.push_back(std::move(finding));
   }
 
-  void runHost(const FunctionDecl& function, bool defaultArguments) {
+  eval::RunSummary runHost(const FunctionDecl& function, bool defaultArguments) {
     std::optional<eval::RunOptions> options = nextOptions();
     if (!options)
-      return;
+      return {};
     options->defaultArguments = defaultArguments;
-    const eval::RunSummary summary = evaluator_.runHost(function, *options);
+    eval::RunSummary summary = evaluator_.runHost(function, *options);
     stepsLeft_ -= summary.steps;
     keep(reporter_.take());
     for (const eval::UnshapedLaunch& launch : summary.unshapedLaunches)
       if (auto* kernel = kernels_.find(launch.kernel->getCanonicalDecl()); kernel != kernels_.end())
         kernel->second = launch.block;
-    if (!summary.roundsUpStandIn || stepsLeft_ < budget_ / 3)
-      return;
-    // Rounding a grid up says that the size need not be a multiple of the block.
-    options->standInSize = kRaggedSize;
-    options->repeatLaunches = true;
-    options->steps = stepsLeft_ / 4;
-    stepsLeft_ -= evaluator_.runHost(function, *options).steps;
+    if (summary.roundsUpStandIn && stepsLeft_ >= budget_ / 3)
+      runWithRaggedSize(function, *options);
+    return summary;
+  }
+
+  /// Rounding a grid up says that the size need not be a multiple of the block.
+  void runWithRaggedSize(const FunctionDecl& function, eval::RunOptions options) {
+    options.standInSize = kRaggedSize;
+    options.repeatLaunches = true;
+    options.steps = stepsLeft_ / 4;
+    stepsLeft_ -= evaluator_.runHost(function, options).steps;
     std::vector<Diagnostic> ragged = reporter_.take();
     std::erase_if(ragged, [](const Diagnostic& finding) {
       return !llvm::is_contained({"global-out-of-bounds", "divergent-barrier", "warp-mask"},

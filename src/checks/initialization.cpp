@@ -132,7 +132,8 @@ private:
       if (address.object != current)
         bytes = &shared_[current = address.object];
       if (!address.isKnown()) {
-        bytes->isAllWritten = true;
+        // Adding to whichever element the data picks gives none of them a first value.
+        bytes->isAllWritten |= !access.isUpdate;
       } else if (isInside(address, access.size, kMaxSharedBytes)) {
         if (bytes->written.size() < address.bits + access.size)
           bytes->written.resize(2 * (address.bits + access.size));

@@ -22,14 +22,19 @@ public:
         reporter.hasReported("device-pointer-on-host", access.site))
       return;
     // A constant of the device can be read on the host too.
-    if (object.allocator == eval::Allocator::Variable)
+    const auto* variable = dyn_cast_or_null<VarDecl>(object.decl);
+    if (object.allocator == eval::Allocator::Variable &&
+        (!variable || variable->getType().isConstant(variable->getASTContext())))
       return;
     reporter.noteObject(
-        reporter.report("device-pointer-on-host", access.site,
-                        fmt::format("the host {} device memory through {}; it was allocated on {}",
-                                    access.kind == eval::AccessKind::Read ? "reads" : "writes",
-                                    reporter.quoted(access.site.statement),
-                                    reporter.lineOf(object.origin))),
+        reporter.report(
+            "device-pointer-on-host", access.site,
+            fmt::format("the host {} device memory through {}; it {}",
+                        access.kind == eval::AccessKind::Read ? "reads" : "writes",
+                        reporter.quoted(access.site.statement),
+                        object.origin
+                            ? "was allocated on " + reporter.lineOf(object.origin)
+                            : fmt::format("is `{}`", eval::identifierOf(variable).str()))),
         object);
   }
 

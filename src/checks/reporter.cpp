@@ -56,10 +56,6 @@ const Expr* baseOf(const Stmt* access) {
 
 } // namespace
 
-std::string counted(std::int64_t number, std::string_view noun) {
-  return fmt::format("{} {}{}", number, noun, number == 1 ? "" : "s");
-}
-
 std::string_view describe(eval::Space space) {
   switch (space) {
   case eval::Space::Host:

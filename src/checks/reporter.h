@@ -2,6 +2,7 @@
 
 #include "cudals/cuda/evaluator/events.h"
 #include "cudals/frontend/parsed_unit.h"
+#include "cudals/text/strings.h"
 
 #include <deque>
 #include <set>
@@ -68,8 +69,7 @@ private:
   bool shapeDoubted_ = false;
 };
 
-/// "4 bytes", "1 byte".
-std::string counted(std::int64_t number, std::string_view noun);
+using text::counted;
 
 /// "device memory", "pinned host memory".
 std::string_view describe(eval::Space space);

@@ -1,10 +1,13 @@
 #include "cudals/checks/run_checks.h"
 
 #include "cudals/checks/registry.h"
+#include "cudals/cuda/attributes.h"
 #include "cudals/cuda/evaluator/syntax.h"
 #include "cudals/model/check_policy.h"
 #include "exploration.h"
+#include "unused_templates.h"
 
+#include <clang/AST/DeclTemplate.h>
 #include <clang/AST/DynamicRecursiveASTVisitor.h>
 #include <clang/AST/ExprCXX.h>
 #include <fmt/format.h>
@@ -27,12 +30,19 @@ public:
     ShouldWalkTypesOfTypeLocs = false;
     for (Decl* decl : unit.topLevelDecls())
       TraverseDecl(decl);
+    for (FunctionTemplateDecl* kernel : unusedKernels_)
+      if (const FunctionDecl* instance = instantiateByGuess(*kernel, unit))
+        add(*instance);
   }
 
   bool VisitFunctionDecl(FunctionDecl* function) override {
-    if (function->doesThisDeclarationHaveABody() && unit_.isInFile(function->getLocation()) &&
-        !eval::hasErrors(*function, unit_))
-      add(*function);
+    if (!function->doesThisDeclarationHaveABody() || !unit_.isInFile(function->getLocation()) ||
+        eval::hasErrors(*function, unit_))
+      return true;
+    add(*function);
+    if (FunctionTemplateDecl* generic = function->getDescribedFunctionTemplate();
+        generic && generic->specializations().empty() && cuda::isKernel(*function))
+      unusedKernels_.push_back(generic);
     return true;
   }
 
@@ -52,6 +62,7 @@ private:
   }
 
   const frontend::ParsedUnit& unit_;
+  std::vector<FunctionTemplateDecl*> unusedKernels_;
 };
 
 std::vector<Diagnostic> findIn(const frontend::ParsedUnit& unit, Functions functions) {

@@ -131,9 +131,7 @@ private:
         member && eval::identifierOf(member->getMemberDecl()).size() > 1)
       return roleOfName(eval::identifierOf(member->getMemberDecl()));
     const std::string text = textOf(expression);
-    const bool isName =
-        llvm::all_of(text, [](char letter) { return llvm::isAlnum(letter) || letter == '_'; });
-    return isName ? roleOfName(text) : Role::Unclear;
+    return llvm::all_of(text, text::isWordCharacter) ? roleOfName(text) : Role::Unclear;
   }
 
   /// Whether the block is the work divided by the grid, where the grid could be a block.

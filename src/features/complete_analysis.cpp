@@ -125,12 +125,14 @@ model::Analysis analyseCompletely(frontend::Document& document,
     merger.add(*host, {.host = true});
   }
   const ParsedUnit& hostSide = host != nullptr ? *host : *device;
+  model::FileKernels kernels;
+  if (query.withKernels)
+    kernels = host != nullptr ? cuda::findKernels({device.get(), host.get()})
+                              : cuda::findKernels(*device);
   if (!device->traits().missesInclude)
     merger.addFindings(checks::runChecks(*device, hostSide));
   model::Analysis analysis = std::move(merger).finish(skippedByBoth(*device, hostSide));
-  if (query.withKernels)
-    analysis.kernels = host != nullptr ? cuda::findKernels({device.get(), host.get()})
-                                       : cuda::findKernels(*device);
+  analysis.kernels = std::move(kernels);
   return analysis;
 }
 

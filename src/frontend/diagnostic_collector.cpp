@@ -1,5 +1,6 @@
 #include "diagnostic_collector.h"
 
+#include "cudals/text/strings.h"
 #include "diagnostic_policy.h"
 #include "dialect.h"
 #include "missing_header.h"
@@ -26,12 +27,7 @@ std::string messageOf(const Diagnostic& diagnostic) {
   diagnostic.FormatDiagnostic(text);
   // The markers of Clang's template diffing are meant for a terminal.
   llvm::erase(text, ToggleHighlight);
-  if (text.size() <= kMaxMessageBytes)
-    return std::string(text);
-  std::size_t end = kMaxMessageBytes;
-  while ((text[end] & 0xC0) == 0x80)
-    --end;
-  return text.substr(0, end).str() + "…";
+  return text::shortened(text.str(), kMaxMessageBytes);
 }
 
 bool isMissingHeader(StringRef code) {
@@ -105,11 +101,10 @@ void DiagnosticCollector::begin(DiagnosticsEngine::Level level, const Diagnostic
     endedUnexpectedly_ |=
         sources.getFileOffset(location) + 2 >= sources.getFileIDSize(sources.getMainFileID());
 
-  hasTemplateErrors_ |=
-      level >= DiagnosticsEngine::Error && sema_ != nullptr && sema_->inTemplateInstantiation();
-
   const std::optional<Severity> severity =
       severityOf(diagnostic, level, options_, sema_ != nullptr && isInDeviceCode(*sema_));
+  hasTemplateErrors_ |=
+      severity == Severity::Error && sema_ != nullptr && sema_->inTemplateInstantiation();
   if (!severity || diagnostics_.size() >= kMaxDiagnostics ||
       (sema_ != nullptr && isInLibraryBody(diagnostic, *sema_)))
     return;

@@ -1,7 +1,10 @@
 #include "diagnostic_policy.h"
 
+#include <clang/AST/Decl.h>
 #include <clang/Basic/AllDiagnostics.h>
 #include <llvm/ADT/StringSet.h>
+
+#include <bit>
 
 namespace cudals::frontend {
 namespace {
@@ -114,7 +117,6 @@ bool isOnlyWarnedOf(unsigned id, bool isDeviceCode) {
   case diag::err_typecheck_ordered_comparison_of_pointer_and_zero:
     return isDeviceCode;
   case diag::err_typecheck_pointer_arith_void_type:
-  case diag::err_variable_object_no_init:
   case diag::err_pragma_loop_precedes_nonloop:
   case diag::err_pragma_loop_compatibility:
   case diag::err_pragma_loop_invalid_argument_type:
@@ -123,6 +125,18 @@ bool isOnlyWarnedOf(unsigned id, bool isDeviceCode) {
   default:
     return false;
   }
+}
+
+/// Whether nvcc and GCC both let it pass without a word.
+bool isAcceptedSilently(const Diagnostic& diagnostic) {
+  if (diagnostic.getID() == diag::err_variable_object_no_init)
+    return true;
+  // Only Clang passes a type's deprecation on to the uses of its aliases.
+  if (flagOf(diagnostic) != "deprecated-declarations" || diagnostic.getNumArgs() == 0 ||
+      diagnostic.getArgKind(0) != DiagnosticsEngine::ak_nameddecl)
+    return false;
+  const auto* named = std::bit_cast<const NamedDecl*>(diagnostic.getRawArg(0));
+  return isa<TypedefNameDecl>(named) && !named->isDeprecated();
 }
 
 StringRef nameOf(unsigned id) {
@@ -160,7 +174,8 @@ std::optional<Severity> severityOf(const Diagnostic& diagnostic, DiagnosticsEngi
                                    const project::CompileOptions& options, bool isDeviceCode) {
   const unsigned id = diagnostic.getID();
   const bool isCuda = options.language == Language::Cuda;
-  if (level < DiagnosticsEngine::Warning || (isCuda && isAboutHostAssembly(id)))
+  if (level < DiagnosticsEngine::Warning || (isCuda && isAboutHostAssembly(id)) ||
+      isAcceptedSilently(diagnostic))
     return std::nullopt;
   if (level >= DiagnosticsEngine::Error && !isOnlyWarnedOf(id, isDeviceCode))
     return Severity::Error;

@@ -1,5 +1,6 @@
 #include "cudals/index/project_index.h"
 
+#include "cudals/project/file_kinds.h"
 #include "cudals/support/cache.h"
 #include "cudals/support/json.h"
 #include "cudals/support/version.h"
@@ -10,7 +11,6 @@
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/ScopeExit.h>
-#include <llvm/ADT/StringSwitch.h>
 #include <llvm/Support/Path.h>
 #include <spdlog/spdlog.h>
 
@@ -35,12 +35,10 @@ std::uint64_t hashOfOptions(const project::CompileOptions& options) {
 } // namespace
 
 FileKind kindOf(std::string_view path) {
-  return llvm::StringSwitch<FileKind>(llvm::sys::path::extension(path).lower())
-      .Case(".cu", FileKind::CudaSource)
-      .Cases({".c", ".cc", ".cpp", ".cxx", ".c++"}, FileKind::Source)
-      .Cases({".cuh", ".h", ".hh", ".hpp", ".hxx", ".h++", ".inl", ".ipp", ".tpp"},
-             FileKind::Header)
-      .Default(FileKind::Other);
+  const std::string name = llvm::sys::path::filename(path).lower();
+  if (const std::optional<project::Language> language = project::sourceLanguage(name))
+    return language == project::Language::Cuda ? FileKind::CudaSource : FileKind::Source;
+  return project::isHeaderName(name) ? FileKind::Header : FileKind::Other;
 }
 
 class ProjectIndex::State {

@@ -1,6 +1,7 @@
 #include "cudals/lsp/documents.h"
 
 #include "cudals/lsp/server.h"
+#include "cudals/project/file_kinds.h"
 #include "cudals/text/decoding.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -27,7 +28,7 @@ bool differsFromDisk(const Document& document) {
 
 /// Whether a file is seldom included, so that a parse need not get it until it is known to be.
 bool isTranslationUnit(const std::string& path) {
-  return llvm::is_contained({".cu", ".c", ".cc", ".cpp", ".cxx"}, llvm::sys::path::extension(path));
+  return project::sourceLanguage(path).has_value();
 }
 
 } // namespace

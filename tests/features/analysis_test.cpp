@@ -243,6 +243,17 @@ TEST_CASE("without a toolkit, the common names work") {
   checkMarks(source);
 }
 
+TEST_CASE("what nvcc accepts without a word gets no warning") {
+  checkMarks(cudaSource(R"(
+    struct [[deprecated]] Old {};
+    typedef Old Alias; // warning
+    [[deprecated]] typedef int OldAlias;
+    Alias* throughAlias;
+    OldAlias itself; // warning
+    int first(int count) { int values[count] = {0}; return values[0]; }
+  )"));
+}
+
 TEST_CASE("a missing header is one error, with advice") {
   const std::vector<model::Diagnostic> found =
       compilerDiagnostics(cudaSource("#include \"absent.h\"\nThing thing = make();\n"));

@@ -9,7 +9,8 @@ namespace cudals::checks {
 
 /// The findings of every enabled check in the unit's file, after `NOLINT` comments and the
 /// severities of the source's settings. `device` is a thorough device pass. `host` is the thorough
-/// host pass, or the same unit where the user's code is the same in both.
+/// host pass, or the same unit where the user's code is the same in both. It instantiates the
+/// kernels that the file does not, so call it after all else that reads the units.
 std::vector<model::Diagnostic> runChecks(const frontend::ParsedUnit& device,
                                          const frontend::ParsedUnit& host);
 

@@ -421,8 +421,14 @@ void Machine::synchronize(const Barrier& barrier) {
 }
 
 void Machine::notePending(const Scalar& pointer, PendingUse use) {
-  if (!pointer.object || runtime.capturing)
+  if (!pointer.object)
     return;
+  if (runtime.capturing) {
+    // Work on a branch that was only tried may not be in the graph.
+    if (branches_.size() == 1)
+      runtime.captured.emplace_back(pointer.object, use);
+    return;
+  }
   auto& pending = memory.edit(pointer.object).pending;
   llvm::erase_if(pending, [&](const PendingUse& earlier) { return isFinished(earlier); });
   if (pending.size() < 32)

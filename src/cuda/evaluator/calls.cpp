@@ -397,6 +397,8 @@ Value Machine::assumeWorst(Call& call) {
   } else if (origin == Origin::User) {
     runtime.streams.waitForAll();
     runtime.sawUnknownCode = true;
+    runtime.graphs.clear();
+    ++doubts_;
     forgetGlobals();
   } else if (origin != Origin::Standard && origin != Origin::System) {
     runtime.streams.waitForAll();

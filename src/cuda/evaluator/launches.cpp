@@ -126,6 +126,8 @@ void Machine::startLaunch(LaunchRequest& request) {
   if (runtime.unknownOptIn)
     launch.sharedOptIn = fresh();
   const SmallVector<ObjectId> writable = findPointers(request);
+  for (const Launch::Pointer& pointer : launch.pointers)
+    assumeReleasingPath(pointer.object);
 
   std::uint64_t fingerprint = launch.sharedBytes.bits;
   std::int64_t threads = 1;
@@ -197,6 +199,11 @@ void Machine::finishLaunch(const LaunchRequest& request, ArrayRef<ObjectId> writ
     if (knowsStream && memory[id].space != Space::Host)
       notePending(Scalar::pointer(id), {request.launch.site, extent, stream, ticket, true, true});
   }
+  if (runtime.capturing)
+    for (const Launch::Pointer& pointer : request.launch.pointers)
+      if (pointer.isDirect)
+        notePending(Scalar::pointer(pointer.object),
+                    {.site = request.launch.site, .writes = false, .byKernel = true});
   if (exhaustive_)
     return;
   for (const ObjectId id : writable)

@@ -188,6 +188,8 @@ std::optional<Value> callMath(Machine& machine, Call& call) {
 }
 
 void performTransfer(Machine& machine, const Transfer& transfer, const Scalar& fill) {
+  machine.assumeReleasingPath(transfer.destination.pointer.object);
+  machine.assumeReleasingPath(transfer.source.pointer.object);
   machine.notify(&Observer::transfer, transfer);
   Memory& memory = machine.memory;
   const Scalar& to = transfer.destination.pointer;
@@ -267,6 +269,9 @@ std::optional<Value> callLibrary(Machine& machine, Call& call) {
     performTransfer(machine, transfer, isSet ? call.scalar(1) : Scalar::lost());
     return call.value(0);
   }
+  // Unlike other pointers of unknown origin, a file is often null.
+  if (name == "fopen")
+    return machine.fresh(0);
   if (name == "printf" || name == "fprintf")
     return machine.fresh();
   const StringRef uses = rangeUses(name, call.arguments.size());

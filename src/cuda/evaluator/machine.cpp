@@ -98,6 +98,7 @@ RunSummary Machine::runHost(const clang::FunctionDecl& function, const RunOption
   if (call.facts.definition)
     follow(call);
   entered.insert(function.getCanonicalDecl());
+  summary_.allocates = !allocations_.empty();
   summary_.steps = steps_;
   return summary_;
 }
@@ -193,6 +194,7 @@ Split Machine::split(const Value& condition) {
   if (!result.forks)
     return result;
   ++forks_;
+  ++doubts_;
   lastFork_ = result.undecided;
   if (onDevice() && lastFork_.is(Scalar::Signal))
     notify(&Observer::threadsPoll);

@@ -99,6 +99,10 @@ struct RuntimeState {
   bool unknownOptIn = false;
   /// Whether work is being recorded into a graph, and does not run yet.
   bool capturing = false;
+  /// What the work uses that is being recorded, and that of each graph that is as it was recorded.
+  using GraphUses = std::vector<std::pair<ObjectId, PendingUse>>;
+  GraphUses captured;
+  std::map<ObjectId, GraphUses> graphs;
   bool wasReset = false;
   bool sawUnknownCode = false;
 };
@@ -197,6 +201,9 @@ public:
   Value unknownResult(const Call& call, const Scalar& unknown);
   void destroy(const Value& address, clang::QualType type, const clang::Stmt* at);
   void release(const Release& release);
+  /// Before a use of memory that one side of a branch released: goes on as if that side was taken,
+  /// provided that nothing since could have kept it from coming here.
+  void assumeReleasingPath(ObjectId id);
   void startLaunch(LaunchRequest& request);
   std::array<Scalar, 3> readDim3(const Scalar& address);
 
@@ -352,6 +359,8 @@ private:
   /// Counts the branches on unknowns, and remembers the last one's condition.
   std::uint32_t forks_ = 0;
   Scalar lastFork_;
+  /// Counts those branches, and the calls of unseen code, which may not return.
+  std::uint32_t doubts_ = 1;
   std::uint32_t now_ = 1;
   /// When each open uniform branch on an unknown began, and the times of those that led away.
   std::vector<std::uint32_t> branches_{0};

@@ -237,6 +237,10 @@ void Memory::blendStates(ObjectId id, ObjectState& own, const ObjectState& other
   if (own.seed != other.seed)
     own.seed = freshTerm();
   own.written.cover(other.written);
+  if (own.life == ObjectState::Life::Live) {
+    own.releasedAt = other.releasedAt;
+    own.releasedAfterDoubts = other.releasedAfterDoubts;
+  }
   if (own.life != other.life)
     own.life = ObjectState::Life::MaybeReleased;
   if (!other.filledFromUnwritten)

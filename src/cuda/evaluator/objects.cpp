@@ -412,6 +412,7 @@ void Machine::release(const Release& release) {
   const ObjectId id = release.pointer.object;
   if (!id || !isRunning())
     return;
+  assumeReleasingPath(id);
   notify(&Observer::release, release);
   if (memory[id].allocator == Allocator::Variable || memory[id].isReleased())
     return;
@@ -419,6 +420,13 @@ void Machine::release(const Release& release) {
   ObjectState& state = memory.edit(id);
   state.life = ObjectState::Life::Released;
   state.releasedAt = release.site;
+  state.releasedAfterDoubts = lastFork_.is(Scalar::Murky) ? 0 : doubts_;
+}
+
+void Machine::assumeReleasingPath(ObjectId id) {
+  const ObjectState& state = memory[id].state;
+  if (state.life == ObjectState::Life::MaybeReleased && state.releasedAfterDoubts == doubts_)
+    memory.edit(id).life = ObjectState::Life::Released;
 }
 
 } // namespace cudals::cuda::evaluator

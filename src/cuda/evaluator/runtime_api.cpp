@@ -67,6 +67,8 @@ public:
         {"StreamBeginCapture", &RuntimeCall::capture},
         {"StreamBeginCaptureToGraph", &RuntimeCall::capture},
         {"StreamEndCapture", &RuntimeCall::capture},
+        {"GraphInstantiate", &RuntimeCall::instantiateGraph},
+        {"GraphInstantiateWithFlags", &RuntimeCall::instantiateGraph},
         {"GraphLaunch", &RuntimeCall::launchGraph},
         {"DeviceReset", &RuntimeCall::resetDevice},
         {"FuncSetAttribute", &RuntimeCall::setAttribute},
@@ -86,9 +88,14 @@ public:
       (this->*handler->second)();
       return true;
     }
-    return llvm::is_contained({"GetLastError", "PeekAtLastError", "SetDevice", "StreamDestroy",
-                               "EventDestroy", "FuncSetCacheConfig"},
-                              name);
+    if (llvm::is_contained({"GetLastError", "PeekAtLastError", "SetDevice", "StreamDestroy",
+                            "EventDestroy", "GraphDestroy", "FuncSetCacheConfig"},
+                           name))
+      return true;
+    // It may give a graph's nodes other parameters.
+    if (name.starts_with("Graph"))
+      machine_.runtime.graphs.clear();
+    return false;
   }
 
 private:
@@ -248,8 +255,10 @@ private:
   }
 
   void order() {
-    if (!isHandle(call_.scalar(0)) || !isHandle(call_.scalar(1)))
+    if (!isHandle(call_.scalar(0)))
       streams_.waitForAll();
+    else if (!isHandle(call_.scalar(1)))
+      streams_.followAll(call_.scalar(0).object);
     else if (name_ == "StreamWaitEvent")
       streams_.makeWait(call_.scalar(0).object, call_.scalar(1).object);
     else
@@ -257,18 +266,46 @@ private:
   }
 
   void capture() {
-    machine_.runtime.capturing = name_ != "StreamEndCapture";
-    if (!machine_.runtime.capturing)
-      machine_.clobber(call_.value(1), false);
+    RuntimeState& runtime = machine_.runtime;
+    runtime.capturing = name_ != "StreamEndCapture";
+    if (!runtime.capturing)
+      giveGraph(1, std::exchange(runtime.captured, {}));
   }
 
-  /// A graph may hold any work, and allocates its own memory again at the same addresses.
+  void instantiateGraph() {
+    const auto& graphs = machine_.runtime.graphs;
+    const auto graph = graphs.find(call_.scalar(1).object);
+    giveGraph(0, graph != graphs.end() ? graph->second : RuntimeState::GraphUses());
+  }
+
+  void giveGraph(std::size_t index, RuntimeState::GraphUses uses) {
+    const ObjectId handle = machine_.memory.create(Space::Handle, Allocator::None, Scalar::lost());
+    machine_.runtime.graphs[handle] = std::move(uses);
+    give(index, Scalar::pointer(handle));
+  }
+
+  /// A graph may hold any work besides what was seen, and allocates its own memory again at the
+  /// same addresses.
   void launchGraph() {
     streams_.waitForAll();
     Memory& memory = machine_.memory;
     for (ObjectId id = 1; id < memory.nextId(); ++id)
-      if (memory[id].isReleased() && (memory[id].escaped || memory[id].space == Space::Foreign))
+      if (memory[id].isReleased() && (memory[id].escaped || memory[id].space == Space::Foreign)) {
         memory.edit(id).life = ObjectState::Life::MaybeReleased;
+        memory.edit(id).releasedAfterDoubts = 0;
+      }
+    const auto graph = machine_.runtime.graphs.find(call_.scalar(0).object);
+    if (graph == machine_.runtime.graphs.end() || machine_.runtime.capturing ||
+        !isHandle(call_.scalar(1)))
+      return;
+    const ObjectId stream = call_.scalar(1).object;
+    const std::uint32_t ticket = streams_.enqueue(stream);
+    for (auto [object, use] : graph->second) {
+      machine_.notify(&Observer::handOver, site(), Scalar::pointer(object));
+      use.stream = stream;
+      use.ticket = ticket;
+      machine_.notePending(Scalar::pointer(object), use);
+    }
   }
 
   void resetDevice() {

@@ -128,7 +128,13 @@ void Machine::executeIf(const IfStmt& statement) {
   const Split sides = split(evaluate(statement.getCond()));
   if (sides.assumed.any() && program.jumps(&statement))
     frame_->assumed |= sides.assumed;
-  choose(sides, [&] { execute(statement.getThen()); }, [&] { execute(statement.getElse()); });
+  // A branch is a scope even without braces.
+  const auto run = [&](const Stmt* branch) {
+    const std::size_t locals = locals_.size();
+    execute(branch);
+    closeScope(locals_, locals);
+  };
+  choose(sides, [&] { run(statement.getThen()); }, [&] { run(statement.getElse()); });
 }
 
 void Machine::executeSwitch(const SwitchStmt& statement) {

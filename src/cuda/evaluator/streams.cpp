@@ -33,6 +33,11 @@ void Streams::makeWait(ObjectId stream, ObjectId event) {
   merge(clocks_[stream], clocks_[event]);
 }
 
+void Streams::followAll(ObjectId handle) {
+  for (const ObjectId stream : streams_)
+    merge(clocks_[handle], clocks_[stream]);
+}
+
 void Streams::wait(ObjectId handle) {
   if (handle == 0)
     enqueue(0);

@@ -16,6 +16,8 @@ public:
   std::uint32_t enqueue(ObjectId stream);
   void record(ObjectId event, ObjectId stream);
   void makeWait(ObjectId stream, ObjectId event);
+  /// Puts a stream or an event after all the work so far, for want of knowing which it follows.
+  void followAll(ObjectId handle);
 
   /// The host waits for a stream or an event.
   void wait(ObjectId handle);

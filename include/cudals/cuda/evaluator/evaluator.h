@@ -39,6 +39,8 @@ struct RunSummary {
   std::int64_t steps = 0;
   /// Whether a grid was computed by dividing a stand-in size and rounding up.
   bool roundsUpStandIn = false;
+  /// Whether it got as far as to allocate memory through the runtime.
+  bool allocates = false;
   std::vector<UnshapedLaunch> unshapedLaunches;
 };
 

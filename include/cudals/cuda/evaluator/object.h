@@ -93,6 +93,8 @@ struct ObjectState {
   Extent written;
   Life life = Life::Live;
   Site releasedAt;
+  /// If the program's input decided on the release: how many doubts the run had met by then.
+  std::uint32_t releasedAfterDoubts = 0;
   /// The copy that filled it from device memory that nothing had written.
   Site filledFromUnwritten;
   llvm::SmallVector<PendingUse, 0> pending;

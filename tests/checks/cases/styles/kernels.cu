@@ -248,3 +248,14 @@ void lambdas() {
   forEach<<<1, 128>>>(100, [=] __device__(int i) { data[i] = 1; });
   forEach<<<1, 128>>>(100, [=] __device__(int i) { data[2 * i] = 1; }); // expect: global-out-of-bounds
 }
+
+__global__ void clearsHalfTheBins(const unsigned char* in, unsigned* out) {
+  __shared__ unsigned bins[256];
+  bins[threadIdx.x] = 0;
+  __syncthreads();
+  atomicAdd(&bins[in[threadIdx.x]], 1u);
+  __syncthreads();
+  for (int bin = threadIdx.x; bin < 256; bin += blockDim.x)
+    out[bin] = bins[bin]; // expect: uninitialized-read
+}
+void countBytes(const unsigned char* in, unsigned* out) { clearsHalfTheBins<<<1, 128>>>(in, out); }

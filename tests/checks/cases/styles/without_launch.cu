@@ -107,3 +107,15 @@ __global__ void firstWarpWaits(int n) {
     if (threadIdx.x / 32 == 0) __syncthreads(); // expect: divergent-barrier
   }
 }
+
+// Spare threads repeat the last one's work, and so write what it writes.
+__global__ void allOnOneElement(const float* in, float* out, int last) {
+  __shared__ float staged[128];
+  staged[threadIdx.x] = in[last];
+  out[last] = staged[threadIdx.x];
+}
+
+__global__ void deducesDouble(float* data) {
+  const auto radians = [](float degrees) { return degrees * 0.01745; }; // expect: double-precision-literal
+  data[threadIdx.x] = radians(data[threadIdx.x]);
+}
