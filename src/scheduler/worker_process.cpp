@@ -72,6 +72,8 @@ Outcome<Json> WorkerProcess::ask(const SourcePtr& source, std::string_view name,
   if (source->text.size() > kMaxFileBytes)
     return Failure{Cause::Refused,
                    fmt::format("the text is over the limit of {} MiB", kMaxFileBytes >> 20)};
+  const bool wasRunning = isRunning();
+  diedUnasked_ = false;
   if (const Status started = start(); !started)
     return Failure{Cause::Refused, started.error().message};
 
@@ -81,6 +83,9 @@ Outcome<Json> WorkerProcess::ask(const SourcePtr& source, std::string_view name,
   bytes += rpc::frame(rpc::makeRequest(1, name, {{"path", source->path}, {"query", query}}));
   const SteadyClock::time_point started = SteadyClock::now();
   Outcome<Json> outcome = exchange(bytes, abandon);
+  // A process that has been killed takes a moment to go, and that is no fault of this file.
+  if (wasRunning && diedUnasked_)
+    return ask(source, name, query, abandon);
   spdlog::debug("{} of {}: {} ({:.0f} ms)", name, source->path,
                 outcome ? "done" : outcome.error().message,
                 std::chrono::duration<double, std::milli>(SteadyClock::now() - started).count());
@@ -101,8 +106,10 @@ Outcome<Json> WorkerProcess::exchange(std::string_view bytes, const std::atomic<
     if (streams[1].revents != 0) {
       const ssize_t sent =
           ::send(streams[1].fd, bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
-      if (sent < 0 && errno != EAGAIN && errno != EINTR)
+      if (sent < 0 && errno != EAGAIN && errno != EINTR) {
+        diedUnasked_ = true;
         return die();
+      }
       bytes.remove_prefix(std::max<ssize_t>(sent, 0));
     }
     if (streams[0].revents != 0 && !reader_->fill())
@@ -138,6 +145,11 @@ Outcome<Json> WorkerProcess::exchange(std::string_view bytes, const std::atomic<
 
 Failure WorkerProcess::die() {
   const Termination end = child_->kill();
+  // A socket that is closed with bytes unread leaves an error at its other end.
+  int error = 0;
+  socklen_t size = sizeof error;
+  ::getsockopt(child_->input().number(), SOL_SOCKET, SO_ERROR, &error, &size);
+  diedUnasked_ |= error != 0;
   stop();
   if (end.signal == SIGKILL)
     return {Cause::Crashed, "the parser's process was killed (signal 9), perhaps by the system "

@@ -7,6 +7,7 @@
 
 #include <csignal>
 #include <set>
+#include <thread>
 
 namespace cudals::scheduler {
 namespace {
@@ -103,6 +104,20 @@ TEST_CASE("a runner names each way in which a worker fails, and goes on") {
   CHECK(Runner(options).ask(source("/a", "hang"), ReportQuery{}).error().cause == Cause::TimedOut);
   options.command.program = "/no/such/worker";
   CHECK_CONTAINS(Runner(options).ask(large, ReportQuery{}).error().message, "/no/such/worker");
+}
+
+TEST_CASE("a worker that dies before it reads a query is no fault of that file") {
+  Runner runner(mockWorker());
+  const int first = runner.ask(source("/a", "one"), ReportQuery{})->pid;
+  ::kill(first, SIGSTOP);
+  const std::jthread killer([first] {
+    std::this_thread::sleep_for(200ms);
+    ::kill(first, SIGKILL);
+  });
+  const Outcome<Report> second = runner.ask(source("/a", "two"), ReportQuery{});
+  REQUIRE(second);
+  CHECK(second->text == "two");
+  CHECK(second->pid != first);
 }
 
 TEST_CASE_METHOD(Bench, "a file's queries run in order on their own versions, urgent ones first") {

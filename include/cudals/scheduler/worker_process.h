@@ -56,6 +56,8 @@ private:
   std::unique_ptr<Subprocess> child_;
   std::optional<rpc::Reader> reader_;
   std::map<std::string, SourcePtr> opened_;
+  /// Whether the last worker to die had not read all of its query.
+  bool diedUnasked_ = false;
 };
 
 /// Gives a worker's answer the type that its query promises.
