@@ -83,8 +83,15 @@ bool Pool::tryStart(Task& task, Clock::duration patience) {
     worker = freeWorker();
   if (worker == nullptr)
     return false;
-  start(*worker, std::move(task));
+  start(*worker, std::move(task), false);
   return true;
+}
+
+bool Pool::tryStartAside(Task& task) {
+  Worker* worker = freeWorker();
+  if (worker != nullptr)
+    start(*worker, std::move(task), true);
+  return worker != nullptr;
 }
 
 void Pool::makeRoomFor(const Task& waiting) {
@@ -102,34 +109,38 @@ void Pool::makeRoomFor(const Task& waiting) {
   }
 }
 
-void Pool::start(Worker& worker, Task task) {
+void Pool::start(Worker& worker, Task task, bool aside) {
   if (task.isolated)
     retire(worker);
   const bool keepsAsts = options_.keptFiles > 0;
-  if (keepsAsts) {
+  if (keepsAsts && !aside) {
     if (homeOf(task.path()) != &worker)
       close(task.path());
     std::erase_if(files_, [&](const auto& kept) { return kept.first == task.path(); });
     files_.emplace_back(task.path(), &worker);
   }
   worker.alive = true;
+  worker.servedAside = aside;
   worker.run = std::make_shared<Run>();
   worker.run->task = std::move(task);
   worker.run->started = Clock::now();
 
   // The run is freed on the loop, since what its task holds may belong there.
-  worker.thread->post([this, &worker, &run = *worker.run, keepsAsts](WorkerProcess& process) {
-    if (!keepsAsts)
-      process.closeAllBut(run.task.path());
-    const Outcome<Json> outcome =
-        process.ask(run.task.source, run.task.name, run.task.query, &run.kill);
-    loop_.post([this, &worker, alive = process.isRunning(), bytes = process.privateBytes(),
-                failure = outcome ? std::nullopt : std::optional(outcome.error()),
-                deliver = run.task.finish(outcome)] {
-      worker.alive = alive;
-      finish(worker, bytes, failure, deliver);
-    });
-  });
+  worker.thread->post(
+      [this, &worker, &run = *worker.run, keepsAsts, aside](WorkerProcess& process) {
+        if (!keepsAsts)
+          process.closeAllBut(run.task.path());
+        const Outcome<Json> outcome =
+            process.ask(run.task.source, run.task.name, run.task.query, &run.kill);
+        if (aside)
+          process.close(run.task.path());
+        loop_.post([this, &worker, alive = process.isRunning(), bytes = process.privateBytes(),
+                    failure = outcome ? std::nullopt : std::optional(outcome.error()),
+                    deliver = run.task.finish(outcome)] {
+          worker.alive = alive;
+          finish(worker, bytes, failure, deliver);
+        });
+      });
 }
 
 void Pool::finish(Worker& worker, std::uint64_t bytes, const std::optional<Failure>& failure,
@@ -199,7 +210,8 @@ bool Pool::retireIdleWorkers() {
                                             : alive <= options_.concurrency);
     if (needed)
       continue;
-    if (Clock::now() - worker.idleSince > (empty ? kIdleLifeWithoutAsts : kIdleLifeOfSurplus)) {
+    if (Clock::now() - worker.idleSince >
+        (empty && !worker.servedAside ? kIdleLifeWithoutAsts : kIdleLifeOfSurplus)) {
       retire(worker);
       --alive;
     } else {

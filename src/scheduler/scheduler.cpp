@@ -20,6 +20,8 @@ using Cause = Failure::Cause;
 
 /// How often waiting tasks and idle workers are looked at again.
 constexpr Clock::duration kTick = 50ms;
+/// Somewhat more than a new worker takes for its first completion.
+constexpr Clock::duration kWorthAnotherWorker = 200ms;
 
 const Failure kCancelled{Cause::Cancelled, "the request was cancelled"};
 const Failure kSuperseded{Cause::Superseded, "the file has changed"};
@@ -167,6 +169,7 @@ private:
     for (const Pool::Run* run : interactive_.pool.runs())
       busy.insert(run->task.path());
     startFiles(interactive_, busy);
+    startUrgentTasksAside();
     // A job lets the file's interactive queries start first.
     busy.clear();
     for (const Task& task : interactive_.waiting)
@@ -212,6 +215,20 @@ private:
       else if (&candidate == &candidates.front())
         lane.pool.makeRoomFor(*candidate.next);
     }
+  }
+
+  /// Completion does its own parse, and so need not wait for a long one of the whole file.
+  void startUrgentTasksAside() {
+    const Clock::time_point now = Clock::now();
+    interactive_.waiting.remove_if([&](Task& task) {
+      if (task.policy.priority != Priority::Urgent || quarantine_.mustWait(task, now))
+        return false;
+      std::vector<Pool::Run*> runs = interactive_.pool.runs();
+      std::erase_if(runs, [&](const Pool::Run* run) { return run->task.path() != task.path(); });
+      return runs.size() == 1 && runs[0]->task.policy.priority != Priority::Urgent &&
+             std::max(now - runs[0]->started, costOf(task.path())) > kWorthAnotherWorker &&
+             interactive_.pool.tryStartAside(task);
+    });
   }
 
   /// The edit that removes a runaway template must not wait for the deadline.

@@ -9,6 +9,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <filesystem>
+#include <thread>
 
 namespace cudals::bench {
 namespace {
@@ -19,6 +20,8 @@ namespace fs = std::filesystem;
 constexpr std::string_view kLightMark = "/*edit*/";
 constexpr std::string_view kHeavyMark = "/*heavy*/";
 constexpr int kEdits = 3;
+/// By then, a server has begun to parse the edit before.
+constexpr std::chrono::milliseconds kBetweenKeystrokes(150);
 
 enum class Delivery { Pushed, Pulled, PulledWithRefresh };
 
@@ -105,7 +108,7 @@ public:
   }
 
   /// A new name each time, so that no answer can come from an earlier one.
-  void measureCompletion() {
+  void measureCompletion(const std::string& figure) {
     ++version_;
     mark_ = kLightMark;
     const std::string name = fmt::format("cudaMine{}", version_);
@@ -115,7 +118,7 @@ public:
         client_.send("textDocument/completion", at(original_.find(mark_), typed.size())));
     require(mentions(answer.message.result, name) && mentions(answer.message.result, "cudaMalloc"),
             "completion lacks a name");
-    record("completion", answer);
+    record(figure, answer);
     awaitVersion();
     client_.settle();
   }
@@ -257,7 +260,10 @@ void measureEditing(const Server& server, const std::string& file, Samples& samp
     }
     run.measureMemory();
     for (int edit = 0; edit < kEdits; ++edit)
-      run.measureCompletion();
+      run.measureCompletion("completion");
+    run.plantError();
+    std::this_thread::sleep_for(kBetweenKeystrokes);
+    run.measureCompletion("completion during a parse");
   }
   {
     // With another fault than before, so that no answer can have been kept.

@@ -136,6 +136,18 @@ TEST_CASE_METHOD(Bench, "a file's queries run in order on their own versions, ur
   CHECK(await("cancelled").error().cause == Cause::Cancelled);
 }
 
+TEST_CASE_METHOD(Bench, "completion does not wait for a long parse of its file") {
+  ask("first", source("/a", "one"));
+  const int home = await("first")->pid;
+  ask("analysis", source("/a", "hang"));
+  startTasks();
+  ask("hover", source("/a", "two"));
+  ask("completion", source("/a", "two"), {Priority::Urgent});
+  CHECK(await("completion")->text == "two");
+  CHECK(await("completion")->pid != home);
+  CHECK(order == std::vector<std::string>{"first", "completion"});
+}
+
 TEST_CASE_METHOD(Bench, "jobs run beside the interactive worker, at a lower priority, and exit") {
   const SourcePtr file = source("/a", "text");
   ask("interactive", file);

@@ -52,6 +52,8 @@ public:
   /// Takes `task` if a worker can be had. The worker that has the file's AST is waited for until
   /// it has spent `patience` on another file.
   bool tryStart(Task& task, Clock::duration patience);
+  /// Takes `task` if a worker is free, and leaves the file's AST where it is.
+  bool tryStartAside(Task& task);
   /// If slow tasks that began before `waiting` was asked hold every worker, sends one of them back.
   void makeRoomFor(const Task& waiting);
   std::vector<Run*> runs();
@@ -63,6 +65,8 @@ private:
   struct Worker {
     std::shared_ptr<Run> run;
     bool alive = false;
+    /// Whether its last task was started aside, as the next keystroke's may well be.
+    bool servedAside = false;
     std::uint64_t bytes = 0;
     Clock::time_point idleSince;
     std::unique_ptr<WorkerThread> thread;
@@ -72,7 +76,7 @@ private:
   Worker* freeWorker();
   Worker& addWorker();
   std::size_t fileCount(const Worker& worker) const;
-  void start(Worker& worker, Task task);
+  void start(Worker& worker, Task task, bool aside);
   void finish(Worker& worker, std::uint64_t bytes, const std::optional<Failure>& failure,
               const std::function<void()>& deliver);
   void retire(Worker& worker);

@@ -166,10 +166,18 @@ private:
     if (!headers || !(point_.takesGlobals() || point_.takesMacros()))
       return;
     const std::unique_ptr<IdentifierIterator> names(headers->getIdentifiers());
-    for (StringRef name; !(name = names->Next()).empty();)
-      if (const float match = text::fuzzyScore(typed_, name);
-          match > 0 && (typed_.starts_with("_") || !isReserved(name) || usedWords_.contains(name)))
+    const auto add = [&](StringRef name) {
+      if (const float match = text::fuzzyScore(typed_, name); match > 0)
         leads.push_back({name, match, nullptr});
+    };
+    // Half the names are reserved, and of those only the ones that the file uses are wanted.
+    const bool wantsReserved = typed_.starts_with("_");
+    for (StringRef name; !(name = names->Next()).empty();)
+      if (wantsReserved || !isReserved(name))
+        add(name);
+    for (const StringRef word : usedWords_.keys())
+      if (!wantsReserved && isReserved(word))
+        add(word);
   }
 
   /// With nothing typed every identifier matches, and few are the namespace's.
