@@ -12,6 +12,12 @@ set_source_files_properties(helpers/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS 
 set_source_files_properties(helpers/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "CUDALS_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";CUDALS_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 
+# The seconds that a suite may take.
+set(patience 1500)
+if(CUDALS_SANITIZER)
+  set(patience 6000)
+endif()
+
 # Defines the Catch2 suite test-NAME from the folder NAME, linked to the layer LAYER.
 function(cudals_suite name layer)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${name}/*.cpp")
@@ -30,7 +36,7 @@ function(cudals_suite name layer)
     target_precompile_headers(test-${name} REUSE_FROM test-helpers)
   endif()
   add_test(NAME ${name} COMMAND test-${name})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 1500)
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${patience})
 endfunction()
 
 foreach(layer IN LISTS CUDALS_LAYERS)

@@ -18,6 +18,7 @@ using llvm::StringRef;
 
 constexpr int kFormatVersion = 1;
 constexpr std::size_t kMaxProblems = 20;
+constexpr int kMaxNesting = 64;
 
 /// Whether `name` is a C++ identifier, perhaps qualified.
 bool isName(StringRef name) {
@@ -151,8 +152,14 @@ private:
     std::string key;
     const auto note = [&](int depth, Json::parse_event_t event, Json& parsed) {
       using Event = Json::parse_event_t;
+      if (depth >= kMaxNesting)
+        throw std::length_error(
+            fmt::format("the JSON is nested deeper than the limit of {} levels", kMaxNesting));
+      // The parser searches a list for each object that it adds, so this pass keeps no value.
+      const bool goesOn =
+          event == Event::key || event == Event::object_start || event == Event::array_start;
       if (depth > 2)
-        return depth < 8;
+        return goesOn;
       // The lexer is one character past a number, and at the end of anything else.
       const std::size_t offset = stream.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in);
       const int line = lines_.positionOf(offset - 1).line;
@@ -161,10 +168,13 @@ private:
       else if (event != Event::key && event != Event::object_end && event != Event::array_end &&
                depth == (keyLines_.empty() ? 1 : 2))
         itemLines_[key].push_back(line);
-      return true;
+      return goesOn;
     };
     try {
-      return Json::parse(stream, note, true, /*ignore_comments=*/true);
+      std::ignore = Json::parse(stream, note, true, /*ignore_comments=*/true);
+      return Json::parse(text_.begin(), text_.end(), nullptr, true, /*ignore_comments=*/true);
+    } catch (const std::length_error& error) {
+      report(0, error.what());
     } catch (const Json::parse_error& error) {
       const StringRef reason =
           StringRef(error.what()).split(": ").second.split("; last read").first;
@@ -261,7 +271,9 @@ private:
 } // namespace
 
 EntryFile parsePack(const std::string& path, std::string_view text) {
-  return PackReader(path, text).read();
+  // A list that was copied from a web page has no-break spaces, which would join the names.
+  const std::string spaced = llvm::join(llvm::split(text, "\u00A0"), " ");
+  return PackReader(path, spaced).read();
 }
 
 } // namespace cudals::catalog

@@ -2,6 +2,7 @@
 #include "cudals/cli/options.h"
 #include "cudals/project/doctor.h"
 #include "cudals/support/files.h"
+#include "cudals/text/escaping.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -20,7 +21,7 @@ struct DoctorArguments {
 ExitStatus runDoctor(const DoctorArguments& arguments, const Invocation& invocation) {
   const std::string path = absolutePath(arguments.path);
   if (!stampOf(path))
-    return fail(fmt::format("'{}' does not exist", arguments.path));
+    return fail(text::escapeTerminal(fmt::format("'{}' does not exist", arguments.path)));
   project::ProjectOptions options = projectOptions(invocation, arguments.buildDirectory);
   options.roots.clear();
   if (llvm::sys::fs::is_directory(path))

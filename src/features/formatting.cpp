@@ -1,5 +1,6 @@
 #include "cudals/features/formatting.h"
 
+#include "cudals/text/decoding.h"
 #include "cudals/text/lexer.h"
 #include "cudals/text/line_index.h"
 
@@ -7,6 +8,7 @@
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/SourceMgr.h>
+#include <llvm/Support/VirtualFileSystem.h>
 
 #include <algorithm>
 
@@ -15,6 +17,28 @@ namespace {
 
 namespace format = clang::format;
 namespace tooling = clang::tooling;
+
+/// The disk with its files decoded, since LLVM's YAML takes only UTF-8, even in a comment.
+class DecodingFileSystem : public llvm::vfs::ProxyFileSystem {
+public:
+  DecodingFileSystem() : ProxyFileSystem(llvm::vfs::getRealFileSystem()) {}
+
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>>
+  openFileForRead(const llvm::Twine& path) override {
+    const Result<std::string> text = text::readTextFile(path.str());
+    if (!text) {
+      failure = text.error();
+      return std::make_error_code(std::errc::io_error);
+    }
+    decoded_.addFile(path, 0, llvm::MemoryBuffer::getMemBufferCopy(*text, path));
+    return decoded_.openFileForRead(path);
+  }
+
+  std::optional<Error> failure;
+
+private:
+  llvm::vfs::InMemoryFileSystem decoded_;
+};
 
 Result<format::FormatStyle> styleFor(const std::string& path) {
   std::string firstProblem;
@@ -26,12 +50,15 @@ Result<format::FormatStyle> styleFor(const std::string& path) {
       *problem =
           fmt::format(" (line {}: {})", diagnostic.getLineNo(), diagnostic.getMessage().str());
   };
+  DecodingFileSystem files;
   // Without the code to look at, a header is never mistaken for Objective-C.
-  auto style = format::getStyle("file", path, "LLVM", "", nullptr, false, note);
+  auto style = format::getStyle("file", path, "LLVM", "", &files, false, note);
   problem = nullptr;
   if (style)
     return std::move(*style);
   std::string reason = llvm::toString(style.takeError());
+  if (files.failure)
+    return Error{"cannot format: " + files.failure->message};
   if (!firstProblem.empty() && reason.ends_with(": Invalid argument"))
     reason.erase(reason.rfind(':'));
   return Error{"cannot format: " + llvm::StringRef(reason).trim().str() + firstProblem};

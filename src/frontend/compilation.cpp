@@ -239,6 +239,8 @@ std::vector<Input> inputsOf(const Compilation& compilation) {
                         compilation.files->stampWhenRead(file->getName()),
                         SrcMgr::isSystem(entry.getFile().getFileCharacteristic())});
   }
+  for (const llvm::StringRef path : compilation.files->refusedPaths().keys())
+    inputs.push_back({absolutePath(path), compilation.files->stampWhenRead(path), false});
   return inputs;
 }
 

@@ -1,6 +1,7 @@
 #include "file_system.h"
 
 #include "cudals/frontend/cache_damage.h"
+#include "cudals/project/file_kinds.h"
 #include "cudals/support/cache.h"
 #include "cudals/support/descriptor.h"
 #include "cudals/support/embedded.h"
@@ -11,7 +12,9 @@
 #include <llvm/Support/Path.h>
 #include <llvm/Support/xxhash.h>
 
+#include <array>
 #include <fcntl.h>
+#include <unistd.h>
 
 namespace cudals::embedded {
 std::span<const EmbeddedFile> builtinHeaders();
@@ -39,16 +42,18 @@ private:
   llvm::StringRef text_;
 };
 
-enum class Refusal { NotRegular = 1, TooLarge };
+enum class Refusal { NotRegular = 1, TooLarge, WideEncoding };
 
 /// Clang ends its message about the include with that of the error code.
 std::error_code refusal(Refusal reason) {
   struct Category : std::error_category {
     const char* name() const noexcept override { return "cudals"; }
     std::string message(int value) const override {
-      return value == static_cast<int>(Refusal::NotRegular)
-                 ? "it is not a regular file"
-                 : "it is larger than the limit of " + std::to_string(kMaxFileBytes >> 20) + " MiB";
+      if (value == static_cast<int>(Refusal::NotRegular))
+        return "it is not a regular file";
+      if (value == static_cast<int>(Refusal::TooLarge))
+        return "it is larger than the limit of " + std::to_string(kMaxFileBytes >> 20) + " MiB";
+      return "it is in UTF-16 or UTF-32, which nvcc cannot read; save it as UTF-8";
     }
   };
   static const Category category;
@@ -79,6 +84,19 @@ bool isInCache(llvm::StringRef path) {
   return folder && llvm::sys::path::parent_path(path) == *folder;
 }
 
+/// Whether a file of code starts with a mark of UTF-16 or UTF-32, or with ASCII in one of them.
+/// Other files are left alone, since `#embed` takes any bytes.
+bool isWideCode(const std::string& path) {
+  if (!project::isHeaderName(path) && !project::sourceLanguage(path))
+    return false;
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  std::array<char, 2> bytes{};
+  if (::read(file.number(), bytes.data(), bytes.size()) != std::ssize(bytes))
+    return false;
+  const llvm::StringRef start(bytes.data(), bytes.size());
+  return start == "\xFF\xFE" || start == "\xFE\xFF" || start.contains('\0');
+}
+
 /// Why the file on disk must not be opened, if there is a reason.
 std::error_code objectionTo(const vfs::Status& status) {
   if (status.isDirectory())
@@ -87,6 +105,8 @@ std::error_code objectionTo(const vfs::Status& status) {
     return refusal(Refusal::NotRegular);
   if (status.getSize() > kMaxFileBytes && !isInCache(status.getName()))
     return refusal(Refusal::TooLarge);
+  if (isWideCode(status.getName().str()))
+    return refusal(Refusal::WideEncoding);
   return {};
 }
 
@@ -180,13 +200,24 @@ SourceFileSystem::openFileForRead(const llvm::Twine& path) {
   if (!found)
     return found.getError();
   stampsWhenRead_.try_emplace(found->getName(), stampOf(*found));
-  if (const std::optional<llvm::StringRef> text = textInMemory(*found))
-    return std::make_unique<MemoryFile>(*found, *text);
-  if (const std::error_code error = objectionTo(*found))
+  llvm::ErrorOr<std::unique_ptr<vfs::File>> file = open(*found);
+  if (!file && !found->isDirectory())
+    refusedPaths_.insert(found->getName());
+  return file;
+}
+
+llvm::ErrorOr<std::unique_ptr<vfs::File>> SourceFileSystem::open(const vfs::Status& status) {
+  if (const std::optional<llvm::StringRef> text = textInMemory(status)) {
+    if (text->size() > kMaxFileBytes)
+      return refusal(Refusal::TooLarge);
+    return std::make_unique<MemoryFile>(status, *text);
+  }
+  if (const std::error_code error = objectionTo(status))
     return error;
-  if (!openedInCache.contains(found->getUniqueID()) && isInCache(found->getName()))
-    openedInCache[found->getUniqueID()] = {
-        Descriptor(::open(path.str().c_str(), O_RDONLY | O_CLOEXEC)), *found};
+  const std::string path = status.getName().str();
+  if (!openedInCache.contains(status.getUniqueID()) && isInCache(path))
+    openedInCache[status.getUniqueID()] = {Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC)),
+                                           status};
   return getUnderlyingFS().openFileForRead(path);
 }
 

@@ -27,8 +27,11 @@ public:
   FileStamp stampWhenRead(llvm::StringRef path);
   /// The paths that were looked for in vain.
   const llvm::StringSet<>& absentPaths() const { return absentPaths_; }
+  /// The files that exist, and could not be opened.
+  const llvm::StringSet<>& refusedPaths() const { return refusedPaths_; }
 
 private:
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> open(const llvm::vfs::Status& status);
   FileStamp stampOf(const llvm::vfs::Status& status) const;
   std::optional<llvm::StringRef> textInMemory(const llvm::vfs::Status& status) const;
 
@@ -37,6 +40,7 @@ private:
   std::map<llvm::sys::fs::UniqueID, llvm::StringRef> textsByIdentity_;
   llvm::StringSet<> folders_;
   llvm::StringSet<> absentPaths_;
+  llvm::StringSet<> refusedPaths_;
   llvm::StringMap<FileStamp> stampsWhenRead_;
 };
 

@@ -68,7 +68,9 @@ Shared build(const std::string& key, CompilationPlan plan) {
                      .diagnostics = done.collector.result()};
   const bool reachedFile =
       done.plan.mainPath != done.plan.source->path && done.preprocessing.file.isValid();
-  result.isUsable = !done.collector.endedUnexpectedly() && !reachedFile;
+  // No stamp tells when a file is made readable.
+  result.isUsable =
+      !done.collector.endedUnexpectedly() && !reachedFile && done.files->refusedPaths().empty();
   for (const auto& path : done.files->absentPaths())
     result.absentPaths.push_back(path.getKey().str());
   spdlog::debug("precompiled {}: {} MiB", done.plan.mainPath, done.output->Data.size() >> 20);

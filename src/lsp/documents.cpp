@@ -26,9 +26,10 @@ bool differsFromDisk(const Document& document) {
   return !saved || *saved != document.text();
 }
 
-/// Whether a file is seldom included, so that a parse need not get it until it is known to be.
-bool isTranslationUnit(const std::string& path) {
-  return project::sourceLanguage(path).has_value();
+/// Whether a parse need not get the file until it is known to include it: translation units are
+/// seldom included, and a text over the limit would only slow each parse down.
+bool isSentOnlyToReaders(const Document& document) {
+  return document.text().size() > kMaxFileBytes || project::sourceLanguage(document.path);
 }
 
 } // namespace
@@ -254,7 +255,8 @@ scheduler::SourcePtr Documents::makeSource(const Document& document,
   const auto self = open_.find(document.path);
   for (const auto& [path, other] : open_)
     if (other.unsaved && path != document.path &&
-        (!isTranslationUnit(path) || llvm::is_contained(setup.options.includers, path) ||
+        (!isSentOnlyToReaders(*other.document) ||
+         llvm::is_contained(setup.options.includers, path) ||
          (self != open_.end() && reads(self->second, path, other.realPath))))
       source->unsavedFiles.emplace(path, other.document->text());
   return source;

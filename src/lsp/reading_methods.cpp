@@ -7,7 +7,14 @@ namespace {
 
 using Tokens = std::vector<model::SemanticToken>;
 
+/// The server lexes on its loop and under no memory cap, and tokens take 50 times the text's size.
+bool isTooLongToLex(const Document& document) {
+  return document.text().size() > (std::size_t{2} << 20);
+}
+
 Tokens lexicalTokensOf(const Document& document) {
+  if (isTooLongToLex(document))
+    return {};
   // Before the project has said how the file is compiled, its word packs are not known.
   const auto names = catalog::Catalog::withPacks(
       document.source ? document.source->settings.catalogs : std::vector<std::string>());
@@ -141,6 +148,8 @@ void addHover(Server& server) {
                           [=](scheduler::Outcome<std::optional<model::Hover>> outcome) {
                             if (!outcome && !outcome.error().killedWorker())
                               return Queries::answerFailure(request, outcome.error());
+                            if (!outcome && isTooLongToLex(*document))
+                              return;
                             // A file that cannot be parsed still has CUDA's names in it.
                             if (const std::optional<model::Hover> hover =
                                     outcome ? std::move(*outcome)

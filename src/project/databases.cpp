@@ -15,6 +15,8 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 
+#include <climits>
+
 namespace cudals::project {
 namespace {
 
@@ -25,6 +27,7 @@ constexpr std::uint64_t kMaxDatabaseBytes = std::uint64_t{512} << 20;
 constexpr std::size_t kMaxProblems = 20;
 constexpr std::size_t kMaxBuildSubfolders = 32;
 constexpr int kMaxPresetInheritance = 64;
+constexpr std::uint64_t kMaxPresetsBytes = std::uint64_t{1} << 20;
 
 bool mentions(const DatabaseEntry& entry, StringRef text) {
   return StringRef(entry.command).contains(text) ||
@@ -55,9 +58,9 @@ std::string inheritedBinaryDir(const std::vector<JsonNode>& presets, const JsonN
     const JsonNode* parents = next->find("inherits");
     if (parents == nullptr)
       continue;
-    for (const JsonNode& parent :
-         llvm::reverse(parents->children.empty() ? llvm::ArrayRef(*parents)
-                                                 : llvm::ArrayRef(parents->children)))
+    const llvm::ArrayRef<JsonNode> names =
+        parents->children.empty() ? llvm::ArrayRef(*parents) : llvm::ArrayRef(parents->children);
+    for (const JsonNode& parent : llvm::reverse(names.take_front(kMaxPresetInheritance)))
       for (const JsonNode& other : presets)
         if (other.textOf("name") == parent.text)
           pending.push_back(&other);
@@ -73,18 +76,22 @@ std::vector<std::string> presetBuildFolders(const std::string& source, FileCache
   for (std::size_t i = 0; i < paths.size() && i < kMaxBuildSubfolders; ++i) {
     const std::string path = paths[i];
     std::vector<Problem> ignored;
-    const auto text = files.read(path);
+    const auto text = files.read(path, nullptr, kMaxPresetsBytes);
     const auto json = text ? parseLocatedJson(*text, path, ignored) : std::nullopt;
     if (const JsonNode* list = json ? json->find("configurePresets") : nullptr)
       llvm::append_range(presets, list->children);
     if (const JsonNode* list = json ? json->find("include") : nullptr)
-      for (const JsonNode& included : list->children)
+      for (const JsonNode& included : llvm::ArrayRef(list->children).take_front(kMaxPresets))
         appendOnce(paths, absolutePath(included.text, parentOf(path)));
   }
   presets.resize(std::min(presets.size(), kMaxPresets));
   std::vector<std::string> folders;
   for (const JsonNode& preset : presets) {
     std::string folder = inheritedBinaryDir(presets, preset);
+    // These multiply below, and no folder has such a name.
+    if (folder.size() > PATH_MAX || preset.textOf("name").size() > NAME_MAX ||
+        preset.textOf("generator").size() > NAME_MAX)
+      continue;
     replaceAll(folder, "${sourceDir}", source);
     replaceAll(folder, "${sourceParentDir}", parentOf(source));
     replaceAll(folder, "${sourceDirName}", nameOf(source));

@@ -315,10 +315,11 @@ private:
           "{} has no command for this file. Add the file to the build and configure it again.",
           databases_.front()->path));
     else if (!setup_.origins.hasBuildCommand && !hasCommands())
-      setup_.origins.advice.emplace_back(
-          "There is no compile_commands.json, so the flags are inferred. For exact ones, configure "
-          "with `cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON`, or build with `bear -- "
-          "make`.");
+      setup_.origins.advice.push_back(fmt::format(
+          "{}, so the flags are inferred. For exact ones, configure with `cmake -B build "
+          "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON`, or build with `bear -- make`.",
+          databases_.empty() ? "There is no compile_commands.json"
+                             : databases_.front()->path + " gives no command"));
   }
 
   const std::string& path_;

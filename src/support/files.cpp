@@ -1,6 +1,9 @@
 #include "cudals/support/files.h"
 
+#include "cudals/support/descriptor.h"
+
 #include <fmt/format.h>
+#include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
@@ -32,6 +35,26 @@ bool writeAll(int descriptor, std::string_view bytes) {
     bytes.remove_prefix(std::max<ssize_t>(written, 0));
   }
   return true;
+}
+
+/// Gives a new file its bytes, and the permissions of the `target` that it is to replace.
+bool fill(const Descriptor& file, const std::string& target, std::string_view bytes) {
+  if (struct stat existing{}; ::stat(target.c_str(), &existing) == 0)
+    ::fchmod(file.number(), existing.st_mode & 07777);
+  // A network file system tells of a failed write only when a descriptor is closed.
+  return writeAll(file.number(), bytes) && ::close(::fcntl(file.number(), F_DUPFD_CLOEXEC, 0)) == 0;
+}
+
+/// The name beside `target` under which `create` has made a file, or nothing if it failed.
+std::optional<std::string> createBeside(const std::string& target,
+                                        llvm::function_ref<bool(const char* name)> create) {
+  for (unsigned attempt = 0;; ++attempt) {
+    std::string name = fmt::format("{}.{}-{}.tmp", target, ::getpid(), attempt);
+    if (create(name.c_str()))
+      return name;
+    if (errno != EEXIST)
+      return std::nullopt;
+  }
 }
 
 } // namespace
@@ -68,22 +91,35 @@ Result<std::string> readFile(const std::string& path, std::uint64_t limit) {
 
 Status writeFileAtomically(const std::string& path, std::string_view bytes) {
   const std::string target = realPath(path);
-  int descriptor = -1;
-  std::string temporary;
-  for (unsigned attempt = 0; descriptor < 0; ++attempt) {
-    temporary = fmt::format("{}.{}-{}.tmp", target, ::getpid(), attempt);
-    descriptor = ::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (descriptor < 0 && errno != EEXIST)
+  const std::string folder = llvm::sys::path::parent_path(target).str();
+  std::optional<std::string> temporary;
+  bool isWhole = false;
+  // The file has no name until it is whole, so a kill leaves nothing behind.
+  Descriptor file(::open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666));
+  if (file) {
+    if (!fill(file, target, bytes))
       return failure("write", path, lastSystemError());
+    const std::string handle = fmt::format("/proc/self/fd/{}", file.number());
+    temporary = createBeside(target, [&](const char* name) {
+      return ::linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+    });
+    isWhole = temporary.has_value();
   }
-  struct stat existing{};
-  if (::stat(target.c_str(), &existing) == 0)
-    ::fchmod(descriptor, existing.st_mode & 07777);
-  const bool written = writeAll(descriptor, bytes);
-  if (::close(descriptor) == 0 && written && ::rename(temporary.c_str(), target.c_str()) == 0)
+  // Some file systems, such as NFS, have no files without a name.
+  if (!temporary) {
+    temporary = createBeside(target, [&](const char* name) {
+      file.close();
+      file = Descriptor(::open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+      return static_cast<bool>(file);
+    });
+    if (!temporary)
+      return failure("write", path, lastSystemError());
+    isWhole = fill(file, target, bytes);
+  }
+  if (isWhole && ::rename(temporary->c_str(), target.c_str()) == 0)
     return kOk;
   const std::string cause = lastSystemError();
-  ::unlink(temporary.c_str());
+  ::unlink(temporary->c_str());
   return failure("write", path, cause);
 }
 

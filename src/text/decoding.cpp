@@ -12,6 +12,8 @@ namespace {
 constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 constexpr std::string_view kUtf16LittleMark = "\xFF\xFE";
 constexpr std::string_view kUtf16BigMark = "\xFE\xFF";
+constexpr std::string_view kUtf32LittleMark("\xFF\xFE\0\0", 4);
+constexpr std::string_view kUtf32BigMark("\0\0\xFE\xFF", 4);
 
 std::string latin1ToUtf8(std::string_view bytes) {
   std::string text;
@@ -26,6 +28,8 @@ std::string latin1ToUtf8(std::string_view bytes) {
 } // namespace
 
 Result<DecodedText> decode(std::string bytes) {
+  if (bytes.starts_with(kUtf32LittleMark) || bytes.starts_with(kUtf32BigMark))
+    return Error{"it is in UTF-32; save it as UTF-8"};
   if (bytes.starts_with(kUtf16LittleMark) || bytes.starts_with(kUtf16BigMark)) {
     DecodedText decoded{.encoding = bytes.starts_with(kUtf16BigMark) ? FileEncoding::Utf16Big
                                                                      : FileEncoding::Utf16Little};

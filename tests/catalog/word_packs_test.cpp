@@ -22,6 +22,7 @@ TEST_CASE("a plain list") {
   CHECK(outline("# words\r\none\r\n\r\n  two // second\rthree, a::four,\n") ==
         "one two three a::four");
   CHECK(outline("one\nnot a name\n9lives\ntwo") == "one two !2 !3");
+  CHECK(outline("\u00A0one\u00A0# first\ntwo,\u00A0three") == "one two three");
   CHECK(outline("# nothing\n") == "!1");
   CHECK(parsePack("w", "one # The first.").entries.at(0).explanation == "The first.");
   CHECK(parsePack("w", "one\tThe first.").entries.at(0).explanation == "The first.");

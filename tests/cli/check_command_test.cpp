@@ -8,6 +8,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include <fcntl.h>
 #include <filesystem>
 
 namespace cudals::testing {
@@ -183,7 +184,7 @@ TEST_CASE("--fix applies what is certain, and reports what remains") {
   CHECK_FALSE(StringRef(run.output).contains("double-precision-literal"));
 }
 
-TEST_CASE("a kill in the middle of a write loses nothing") {
+TEST_CASE("a kill in the middle of a write loses nothing, and leaves nothing") {
   const TemporaryFolder folder;
   const std::string program = "__global__ void k(float* p) { *p = *p * 0.9; }\n";
   const std::string baseline = R"({"version": 1, "findings": []})";
@@ -196,6 +197,9 @@ TEST_CASE("a kill in the middle of a write loses nothing") {
               .output == "XFSZ\n");
   CHECK(*readFile(folder.path("a.cu")) == program);
   CHECK(*readFile(folder.path("known.json")) == baseline);
+  // Where the file system has no files without a name, the half-written ones stay.
+  if (Descriptor(::open(folder.root().c_str(), O_WRONLY | O_TMPFILE, 0600)))
+    CHECK(shell(folder, "ls -A").output == "a.cu\nknown.json\n");
 }
 
 TEST_CASE("check adds the error that only nvcc can show") {

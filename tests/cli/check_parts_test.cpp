@@ -140,7 +140,8 @@ TEST_CASE("a broken or newer baseline is refused, even for writing") {
     return baseline ? "" : baseline.error().message;
   };
   CHECK_CONTAINS(error("{\n<<<<<<< HEAD\n"), "invalid JSON on line 2");
-  CHECK_CONTAINS(error(std::string(100000, '[') + std::string(100000, ']')), "no \"version\"");
+  CHECK_CONTAINS(error(std::string(100000, '[') + std::string(100000, ']')), "64 levels");
+  CHECK_CONTAINS(error("[]"), "no \"version\"");
   CHECK_CONTAINS(error(R"({"version": 2})"), "has version 2");
   CHECK_CONTAINS(error(R"({"version": 1})"), "no list");
   CHECK_CONTAINS(error(R"({"version": 1, "findings": [{"file": "a"}]})"), "finding 1 has no text");

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <fstream>
 #include <thread>
+#include <unistd.h>
 
 namespace cudals::testing {
 namespace {
@@ -219,6 +220,19 @@ TEST_CASE("a request is answered once, when it is cancelled and at shutdown") {
   CHECK(editor.received("").empty());
   editor.notify("exit");
   CHECK(editor.process().wait().status == 0);
+}
+
+TEST_CASE("nothing but the protocol reaches standard output") {
+  const TemporaryFolder folder;
+  Editor editor(folder, {.arguments = {"--log-level", "debug", "--nvcc", "/none"}});
+  editor.open("a.cpp",
+              "#pragma message \"hello\"\nstruct S { int a; };\n"
+              "#pragma clang __debug dump S\n#pragma clang __debug sloc_usage\nint a = b;");
+  // The editor throws at any byte that is outside a message.
+  CHECK(editor.diagnostics("a.cpp").size() == 1);
+  CHECK(editor.quit() == 0);
+  char rest = 0;
+  CHECK(::read(editor.process().output().number(), &rest, 1) == 0);
 }
 
 TEST_CASE("no process is left when the editor or the server dies") {

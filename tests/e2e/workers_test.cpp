@@ -1,8 +1,11 @@
 #include "helpers/catch.h"
 #include "helpers/editor.h"
+#include "helpers/sanitizers.h"
 
 #include <csignal>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <thread>
 
 namespace cudals::testing {
 namespace {
@@ -56,17 +59,41 @@ TEST_CASE("the deadline and the memory limit each cost one diagnostic") {
   checkStillAnswers(frugal);
 }
 
-TEST_CASE("a killed worker costs one diagnostic, on the file that it was parsing") {
+/// The environment in which a sanitizer lets a process die of SIGSEGV, and writes no report. Its
+/// other reports still come.
+std::vector<std::string> withoutCrashReports() {
+  std::vector<std::string> environment;
+  for (const char* name : {"ASAN_OPTIONS", "TSAN_OPTIONS"})
+    if (const char* options = std::getenv(name))
+      environment.push_back(fmt::format("{}={}:handle_segv=0", name, options));
+  return environment;
+}
+
+TEST_CASE("a worker that crashes or is killed costs one diagnostic, on the file in its hands") {
+  const auto [signal, cause] =
+      GENERATE(table<int, std::string>({{SIGKILL, "killed"}, {SIGSEGV, "crashed (signal 11"}}));
   const TemporaryFolder folder;
-  Editor editor(folder);
+  Editor editor(folder, {.environment = signal == SIGSEGV ? withoutCrashReports()
+                                                          : std::vector<std::string>()});
   editor.open("bomb.cu", kEndless);
   checkStillAnswers(editor);
-  for (const int worker : editor.workers())
-    ::kill(worker, SIGKILL);
+  const std::vector<int> workers = editor.workers();
+  for (const int worker : workers) {
+    const rlimit noCore{};
+    ::prlimit(worker, RLIMIT_CORE, &noCore, nullptr);
+    ::kill(worker, signal);
+  }
   CHECK_CONTAINS(editor.pushedDiagnostics("bomb.cu", isOnly("worker-crash"))[0]
                      .at("message")
                      .get<std::string>(),
-                 "killed");
+                 cause);
+  // An idle worker that is still dying would be given the next file.
+  for (const int worker : workers)
+    for (int tries = 0; ::kill(worker, 0) == 0; ++tries) {
+      if (tries == 6000)
+        FAIL("the server has not reaped worker " << worker);
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
   editor.change("good.cu", "int a = 1;");
   CHECK(editor.diagnostics("good.cu").empty());
   editor.change("bomb.cu", "int a;");
@@ -76,7 +103,8 @@ TEST_CASE("a killed worker costs one diagnostic, on the file that it was parsing
 TEST_CASE("deep code and hostile includes get an answer") {
   const TemporaryFolder folder;
   Editor editor(folder);
-  editor.open("sum.cu", "int f(int x) { return x" + repeated("+x", 20'000) + "; }");
+  editor.open("sum.cu",
+              "int f(int x) { return x" + repeated("+x", std::min(20'000, kDeepestCode)) + "; }");
   editor.open("chain.cu", "int f(int x) { if (x) x++;" + repeated("\nelse if (x) x++;", 2'000) +
                               " return x; }");
   CHECK(editor.diagnostics("sum.cu").empty());

@@ -1,7 +1,7 @@
 foreach(editor IN ITEMS neovim emacs)
   add_test(NAME ${editor}
            COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/run_editor" ${editor} "${PROJECT_BINARY_DIR}")
-  set_tests_properties(${editor} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1500)
+  set_tests_properties(${editor} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT ${patience})
 endforeach()
 
 find_program(NODE_EXECUTABLE node)

@@ -3,6 +3,7 @@
 #include "cudals/features/formatting.h"
 #include "cudals/features/inlay_hints.h"
 #include "cudals/features/selection_ranges.h"
+#include "cudals/text/decoding.h"
 #include "helpers/marked_text.h"
 #include "helpers/paths.h"
 #include "helpers/test_document.h"
@@ -152,6 +153,15 @@ TEST_CASE("formatting follows the project's style, else LLVM's") {
   CHECK_CONTAINS(formatted(code, "IndentWidth: 2\nNoSuchKey: 1"), ".clang-format");
   CHECK_CONTAINS(formatted(code, "IndentWidth: 2\nNoSuchKey: 1"),
                  "line 2: unknown key 'NoSuchKey'");
+}
+
+TEST_CASE("formatting reads a style in any encoding, or says why not") {
+  using enum text::FileEncoding;
+  for (const text::FileEncoding encoding : {Utf8WithBom, Utf16Little, Utf16Big, Latin1})
+    CHECK(formatted("int *a;", *text::encode("# Größe\r\nPointerAlignment: Left", encoding)) ==
+          "int* a;");
+  CHECK_CONTAINS(formatted("int a;", text::encode("UseTab: Never", Utf16Little)->substr(2)),
+                 "UTF-16 without a byte order mark");
 }
 
 TEST_CASE("formatting never breaks a launch's brackets") {

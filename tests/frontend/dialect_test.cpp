@@ -1,3 +1,4 @@
+#include "cudals/support/files.h"
 #include "helpers/test_document.h"
 
 namespace cudals::testing {
@@ -123,6 +124,15 @@ TEST_CASE("an include of a device or a pipe is one error that says so") {
   frontend::Document document(cudaSource("#include \"/dev/zero\"\n"));
   REQUIRE(document.shown().diagnostics().size() == 1);
   CHECK_CONTAINS(document.shown().diagnostics()[0].message, "not a regular file");
+}
+
+TEST_CASE("an unsaved header has the same limit as a saved one") {
+  model::Source source = cudaSource("#include \"huge.h\"\n");
+  source.options.language = project::Language::Cxx;
+  source.unsavedFiles["/cudals-test/huge.h"].assign(kMaxFileBytes + 1, ' ');
+  frontend::Document document(std::move(source));
+  REQUIRE(document.shown().diagnostics().size() == 1);
+  CHECK_CONTAINS(document.shown().diagnostics()[0].message, "larger than the limit of 64 MiB");
 }
 
 } // namespace

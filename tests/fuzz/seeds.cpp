@@ -95,11 +95,23 @@ std::vector<std::string> seedsOf(std::string_view name) {
       {"decoding", "\xFF\xFE=\xD8\0\xDE\n\0"s},
       {"decoding", "\xE9t\xE9"},
       {"lexer", kSource},
+      {"reading", kSource + "#pragma region\nvoid f(int a) {\n  __sync^threads();\n}\n"s},
+      {"reading", "__device__ int f(int a) { return a; }\nvoid g() { k<<^<1, 2, 0, s>>>(); }"},
+      {"typing", kSource + "void f(int n) { A<int> a{n}; for (;;) {} g(1, [&] { h(a.b^); }); }"s},
+      {"typing", "#include <a/b.h>\n#define M(x) \\\n k<T><<<x, cuda::std::m^"},
+      {"suppressions", "// NOLINTBEGIN(some-*, [a-c]?)\nf(); /* NOLINT */\n// NOLINTEND"},
+      {"suppressions", " * NOLINTNEXTLINE(some-check)\r\nf();"},
+      {"words", "compute_100f cudaMemcpy2DAsync `a` *b* <c> $1}\r\n# é\n1. x"},
+      {"words", "9.0 sm_90"},
       {"includes", kSource},
       {"command", "cd b && env A=1 ccache nvcc "s + kFlags + " -c a.cu"},
       {"command", "clang++ -xcuda --offload-arch=sm_90a --sysroot=/s -march=native '-DA=b c' a.cu"},
       {"command", "cd a\0b && nvcc -DA -Ic -include d\0e a.cu"s},
       {"options-file", kFlags},
+      {"flags-file", "-xcuda\r\n-I\nmy include\n\n--cuda-gpu-arch=sm_86\n-DA=b c\n"},
+      {"presets", R"({"include": ["more.json"], "configurePresets": [
+          {"name": "base", "binaryDir": "${sourceDir}/far/${presetName}$env{NO_SUCH}"},
+          {"name": "away", "inherits": ["base"], "generator": "Ninja"}]})"},
       {"database", R"([{"directory": "/b", "file": "a.cu", "command": "nvcc -c \"a.cu\""},
                        {"directory": ".", "file": "\u00e9.c", "arguments": ["cc"]},])"},
       {"configuration", R"(// c
@@ -120,6 +132,18 @@ std::vector<std::string> seedsOf(std::string_view name) {
       {"word-pack", R"({"words": ["one"]})"},
       {"word-pack", R"({"version": 1, "defaults": {"group": "g"}, "entries": ["one",
           {"name": "two", "kind": "type", "since": "sm_80", "explanation": "A `b`."}]})"},
+      {"name-list", "# c\n@runsOn host @header a.h\n[Group]\nset t = S: `float` | D: `double`\n"
+                    "one{t}(a, b) -- Adds a {t},\n  and more.\n  @pitfall None. @since sm_80\n"},
+      {"toolkit-header", R"(#define cuA __CUDA_API_PTDS(cuA_v2) /**< A macro. */
+extern "C" {
+/** \brief Adds. */
+extern __host__ CUresult CUDAAPI cuA(int a = __dv(0));
+typedef struct CUb_st { char name[2]; /**< A field. */ union { int c; }; } CUb;
+/// Kinds.
+enum CUkind { CU_ONE = 1, /**< One. */ CU_TWO };
+template <class T> static T cuB(T a) { return "}"; }
+})"},
+      {"staging", kFlags + "\n"s + kSource},
       {"doxygen", R"(/**
  * \brief Adds ::a to \p b, <b>fast</b> &amp; \ref c "well".
  * - one \f$ x^{2} \f$

@@ -4,21 +4,36 @@
 #include "cudals/catalog/documentation.h"
 #include "cudals/catalog/entry_files.h"
 #include "cudals/catalog/spelled_names.h"
+#include "cudals/features/folding.h"
+#include "cudals/features/includes.h"
 #include "cudals/index/file_index.h"
+#include "cudals/index/text_search.h"
+#include "cudals/model/check_policy.h"
+#include "cudals/model/hover.h"
+#include "cudals/model/tokens.h"
 #include "cudals/project/database.h"
 #include "cudals/project/words.h"
 #include "cudals/resources/listing.h"
 #include "cudals/resources/sanitizer.h"
+#include "cudals/resources/staging.h"
 #include "cudals/rpc/framing.h"
 #include "cudals/text/buffer.h"
 #include "cudals/text/decoding.h"
 #include "cudals/text/escaping.h"
+#include "cudals/text/fuzzy_match.h"
 #include "cudals/text/uri.h"
+#include "features/completion/call_sites.h"
+#include "features/completion/pruning.h"
+#include "features/completion/word.h"
+#include "frontend/preamble_bounds.h"
 #include "helpers/paths.h"
 #include "project/configuration.h"
+#include "project/databases.h"
 #include "project/inference.h"
 
 #include <llvm/Support/JSON.h>
+
+#include <filesystem>
 
 namespace cudals::fuzz {
 namespace {
@@ -108,6 +123,76 @@ bool lexer(string_view bytes) {
   return !catalog::recognizeNames(tokens, catalog::Catalog::builtin()).empty();
 }
 
+/// A text and a cursor in it: at the first `^`, which is taken out, or else at the end.
+std::pair<std::string, Position> withCursor(string_view bytes) {
+  std::string text = asText(bytes);
+  const std::size_t offset = std::min(text.find('^'), text.size());
+  text.erase(offset, 1);
+  const text::LineIndex lines(text);
+  const Position cursor = lines.positionOf(lines.offsetOf(lines.positionOf(offset)));
+  return {text, cursor};
+}
+
+/// What the server and the index tell from tokens, without a parse.
+bool reading(string_view bytes) {
+  const auto [text, cursor] = withCursor(bytes);
+  const std::vector<text::Token> tokens = text::lex(text);
+  Position reached;
+  for (const model::SemanticToken& token :
+       model::lexicalTokens(tokens, catalog::Catalog::builtin())) {
+    expect(reached <= token.start, "semantic tokens are in order, and apart");
+    reached = token.range().end;
+  }
+  for (const bool wholeLines : {false, true})
+    for (const model::Fold& fold : features::folds(text, wholeLines))
+      expect(fold.range.start <= fold.range.end, "a fold ends after its start");
+  index::forEachIdentifier(tokens, [](const text::Token&) {});
+  if (const text::Token* token = text::tokenAt(tokens, cursor);
+      token != nullptr && token->kind == text::TokenKind::Identifier) {
+    index::localDeclarationOf(tokens, *token);
+    index::mayDefine(text, token->text, true);
+    index::mayDefine(text, token->text, false);
+  }
+  const std::optional<model::Hover> hover = model::lexicalHover({.text = text}, cursor);
+  return hover && !hover->render(true).empty();
+}
+
+/// What completion and actions tell from the text around the cursor.
+bool typing(string_view bytes) {
+  const auto [text, cursor] = withCursor(bytes);
+  const features::Word word = features::wordAt(text, cursor);
+  if (word.kind != features::Word::Kind::Nothing)
+    expect(word.start <= cursor && cursor <= word.end, "the word is at the cursor");
+  expect(features::pruneStatements(text, cursor, word.typed).size() == text.size(),
+         "pruning moves nothing");
+  expect(frontend::preambleLength(text, text.size()) <= text.size(), "a preamble is in its text");
+  features::includeEdit(text, "cuda.h", cursor.line);
+  const std::vector<features::CallSite> sites = features::callSitesAround(text, cursor);
+  for (const features::CallSite& site : sites)
+    expect(site.bracket <= cursor, "a call's bracket is before the cursor");
+  return !sites.empty();
+}
+
+bool suppressions(string_view bytes) {
+  std::vector<model::Diagnostic> findings{{.range = {{1, 0}, {1, 1}}, .code = "some-check"}};
+  model::applyCheckPolicy(findings, asText(bytes), {});
+  return findings.empty();
+}
+
+bool words(string_view bytes) {
+  const std::string text = asText(bytes);
+  expect(llvm::json::isUTF8(text::escapeMarkdown(text) + text::markdownCode(text) +
+                            text::markdownCodeBlock(text) + text::escapeSnippet(text)),
+         "escaping splits no character");
+  const auto [pattern, name] = llvm::StringRef(text).split(' ');
+  expect(text::fuzzyScore(pattern, name) >= 0, "a score is not negative");
+  const std::optional<catalog::Architecture> architecture = catalog::Architecture::parse(pattern);
+  if (architecture)
+    expect(catalog::Architecture::parse(architecture->name()) == architecture,
+           "an architecture survives the trip through its name");
+  return architecture.has_value();
+}
+
 bool includes(string_view bytes) {
   project::scanTraits(bytes);
   return !project::scanIncludes(bytes).empty();
@@ -137,6 +222,19 @@ bool optionsFile(string_view bytes) {
   project::FileCache files;
   return isHarmless(project::readFlags({"-optf", asFile("a.rsp", bytes)}, project::Dialect::Nvcc,
                                        {folder().root()}, files));
+}
+
+bool flagsFile(string_view bytes) {
+  project::FileCache files;
+  return isHarmless(project::readCompileFlagsFile(asFile("compile_flags.txt", bytes), files));
+}
+
+bool presets(string_view bytes) {
+  static const std::string database = asFile("presets/far/away/compile_commands.json", "[]");
+  static const std::string lists = asFile("presets/CMakeLists.txt", "");
+  asFile("presets/CMakePresets.json", bytes);
+  project::FileCache files;
+  return llvm::is_contained(project::Databases(files).keptBy(folder().path("presets")), database);
 }
 
 bool database(string_view bytes) {
@@ -179,9 +277,42 @@ bool wordPack(string_view bytes) {
   return !catalog::parsePack("pack", asText(bytes)).entries.empty();
 }
 
+bool nameList(string_view bytes) {
+  return !catalog::parseNameList("list", asText(bytes)).entries.empty();
+}
+
+bool toolkitHeader(string_view bytes) {
+  // A header is remembered until its time or size changes, and the clock is too coarse for that.
+  static int version = 0;
+  std::filesystem::last_write_time(asFile("toolkit/cuda.h", bytes),
+                                   std::filesystem::file_time_type::clock::now() +
+                                       std::chrono::seconds(++version));
+  const std::array folders{folder().path("toolkit")};
+  return llvm::count_if(catalog::toolkitNamesAround(folders, "cuA"), [&](const std::string& name) {
+           return catalog::findToolkitDocumentation(folders, name).has_value();
+         }) > 0;
+}
+
 bool doxygen(string_view bytes) {
   const catalog::Documentation documentation = catalog::parseComment(asText(bytes));
   return !(catalog::toMarkdown(documentation) + catalog::toPlainText(documentation)).empty();
+}
+
+/// The first line is nvcc's flags, and the rest is the source.
+bool staging(string_view bytes) {
+  const std::string text = asText(bytes);
+  const auto [command, source] = llvm::StringRef(text).split('\n');
+  project::FileCache files;
+  const project::BuildFlags flags = project::readFlags(
+      project::splitShellWords(command), project::Dialect::Nvcc, {folder().root()}, files);
+  resources::Unit unit{.path = folder().path("a.cu"), .text = source.str()};
+  unit.options.arguments = flags.arguments;
+  unit.options.codegenFlags = flags.codegenFlags;
+  const resources::Stage stage = resources::Stage::plan(unit);
+  for (const std::string& word : stage.arguments)
+    expect(word.find_first_of(" \t\n\"'`$\\;&|<>()*?~#/") == std::string::npos,
+           "nvcc gets no path, and nothing that a shell would read");
+  return stage.links.size() > 1;
 }
 
 bool nvccOutput(string_view bytes) {
@@ -230,15 +361,24 @@ std::span<const Target> targets() {
       {"uri", uri},
       {"decoding", decoding},
       {"lexer", lexer},
+      {"reading", reading},
+      {"typing", typing},
+      {"suppressions", suppressions},
+      {"words", words},
       {"includes", includes},
       {"command", command},
       {"options-file", optionsFile},
+      {"flags-file", flagsFile},
+      {"presets", presets},
       {"database", database},
       {"configuration", configuration},
       {"clangd", clangd},
       {"build-script", buildScript},
       {"word-pack", wordPack},
+      {"name-list", nameList},
+      {"toolkit-header", toolkitHeader},
       {"doxygen", doxygen},
+      {"staging", staging},
       {"nvcc-output", nvccOutput},
       {"sanitizer-report", sanitizerReport},
       {"baseline", baseline},

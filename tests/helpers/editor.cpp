@@ -1,6 +1,7 @@
 #include "helpers/editor.h"
 
 #include "cudals/text/uri.h"
+#include "helpers/sanitizers.h"
 
 #include <fmt/format.h>
 
@@ -206,7 +207,7 @@ rpc::Message Editor::take(const std::string& awaited,
 }
 
 void Editor::readMore(const std::string& awaited) {
-  constexpr int kPatienceMilliseconds = 180'000;
+  constexpr int kPatienceMilliseconds = kIsSanitized ? 900'000 : 180'000;
   pollfd output{process_->output().number(), POLLIN};
   if (::poll(&output, 1, kPatienceMilliseconds) == 0)
     throw std::runtime_error(fmt::format(

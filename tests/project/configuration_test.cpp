@@ -82,6 +82,7 @@ PROJECT_TEST("files that are no configuration are refused with their cause") {
   CHECK_CONTAINS(problems(read), "deeper than the limit of 64");
   CHECK_CONTAINS(problems(read), "YAML nests too deeply");
   CHECK_CONTAINS(problems(read), "not a regular file");
+  CHECK_CONTAINS(joined(read.origins.advice), "@/compile_commands.json gives no command");
 }
 
 PROJECT_TEST("a file that the database lacks borrows its neighbour's flags, leniently") {

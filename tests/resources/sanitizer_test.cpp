@@ -241,6 +241,11 @@ TEST_CASE("sanitizer: what is no report is an error, and a clean one is silent")
   CHECK_FALSE(loadSanitizerReport(workspace.path("absent.log"), {}));
   CHECK_CONTAINS(loadSanitizerReport(workspace.path("src/blur.cu"), {}).error().message,
                  "is not a report of Compute Sanitizer");
+  const std::string wide = *text::encode(report("") + "😀", text::FileEncoding::Utf16Little);
+  for (const std::string& bytes : {wide.substr(2), report("") + wide})
+    CHECK_CONTAINS(loadSanitizerReport(workspace.write("wide.log", bytes), {}).error().message,
+                   "UTF-16 without a byte order mark");
+  CHECK(workspace.show(wide.substr(0, wide.size() - 2)).empty());
   CHECK(workspace.show(report("")).empty());
   CHECK(workspace.show("") == "the report is empty");
   CHECK(workspace.show(report("Error: process didn't terminate successfully")) ==

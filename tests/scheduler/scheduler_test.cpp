@@ -95,8 +95,11 @@ TEST_CASE("a runner names each way in which a worker fails, and goes on") {
       "64 MiB");
 
   const SourcePtr large = source("/b", std::string(1 << 20, 'x'));
-  const int opens = runner.ask(large, ReportQuery{})->opens;
-  const Outcome<Report> again = runner.ask(large, ReportQuery{});
+  // A worker is kept only while it is far below the limit, which a sanitized one is not here.
+  Runner roomy(mockWorker());
+  REQUIRE(roomy.ask(source("/a", "text"), ReportQuery{}));
+  const int opens = roomy.ask(large, ReportQuery{})->opens;
+  const Outcome<Report> again = roomy.ask(large, ReportQuery{});
   CHECK(again->opens == opens);
   CHECK(again->files == 1);
 

@@ -21,6 +21,7 @@ using llvm::StringRef;
 
 constexpr int kVersion = 1;
 constexpr std::size_t kLongestSource = 200;
+constexpr int kMaxNesting = 64;
 
 std::string withoutSpaces(StringRef text) {
   std::string dense = text.str();
@@ -61,6 +62,19 @@ std::string contextOf(const text::LineIndex& lines, int line) {
   return hashHex(around).substr(0, 8);
 }
 
+/// Throws at JSON that is nested too deeply, before it takes 80 bytes of memory for each bracket.
+void checkNesting(const std::string& text) {
+  using Event = Json::parse_event_t;
+  const auto keepNothing = [](int depth, Event event, const Json& /*parsed*/) {
+    const bool opens = event == Event::object_start || event == Event::array_start;
+    if (opens && depth >= kMaxNesting)
+      throw std::length_error(
+          fmt::format("it is nested deeper than the limit of {} levels", kMaxNesting));
+    return opens || event == Event::key;
+  };
+  std::ignore = Json::parse(text, keepNothing, true, /*ignore_comments=*/true);
+}
+
 } // namespace
 
 /// A check's message names a witness, which an edit elsewhere may change. The compiler's names the
@@ -95,7 +109,10 @@ Result<Baseline> Baseline::load(const std::string& path, bool mayBeNew) {
 
   Json root;
   try {
+    checkNesting(*text);
     root = Json::parse(*text, nullptr, true, /*ignore_comments=*/true);
+  } catch (const std::length_error& error) {
+    return broken(error.what());
   } catch (const Json::parse_error& error) {
     const Position at = text::LineIndex(*text).positionOf(std::max<std::size_t>(error.byte, 1) - 1);
     return broken(fmt::format("invalid JSON on line {}", at.line + 1));

@@ -253,9 +253,24 @@ private:
 /// The program's output may be any bytes, so only a UTF-16 log, as PowerShell writes, is decoded.
 Result<std::string> readReport(const std::string& path) {
   Result<std::string> bytes = readFile(path, kMaxReportBytes);
-  if (!bytes || !(bytes->starts_with("\xFF\xFE") || bytes->starts_with("\xFE\xFF")))
+  if (!bytes)
     return bytes;
+  const bool isBig = bytes->starts_with("\xFE\xFF");
+  if (!isBig && !bytes->starts_with("\xFF\xFE")) {
+    // The tool's prefix, or its XML, with a NUL after each character.
+    for (const StringRef wide :
+         {StringRef("=\0=\0=\0=\0=\0=\0=\0=\0=", 17), StringRef("<\0r\0e\0c\0o\0r\0d\0>", 15)})
+      if (StringRef(*bytes).contains(wide))
+        return Error{
+            fmt::format("cannot read {}: it is, or goes on, in UTF-16 without a byte order "
+                        "mark; save it as UTF-8",
+                        path)};
+    return bytes;
+  }
+  // A report that is still being written may end inside a character.
   bytes->resize(bytes->size() / 2 * 2);
+  if (((*bytes)[bytes->size() - (isBig ? 2 : 1)] & 0xFC) == 0xD8)
+    bytes->resize(bytes->size() - 2);
   Result<text::DecodedText> decoded = text::decode(std::move(*bytes));
   if (!decoded)
     return Error{fmt::format("cannot read {}: {}", path, decoded.error().message)};

@@ -3,8 +3,10 @@
 #include "cudals/support/cache.h"
 #include "cudals/support/files.h"
 
+#include <fcntl.h>
 #include <filesystem>
 #include <fstream>
+#include <unistd.h>
 
 namespace cudals::testing {
 namespace {
@@ -32,11 +34,13 @@ struct CacheFixture {
     return paths;
   }
 
-  /// Runs `cudals check` after the shell commands `setup`.
-  void checkIsRight(const std::string& setup = ":") const {
+  /// Runs `cudals check` after the shell commands `setup`, through `launcher`.
+  void checkIsRight(const std::string& setup = ":", const std::string& launcher = "") const {
     const Result<RunOutput> run = runCommand(
         {.program = "/bin/sh",
-         .arguments = {"-c", R"(export XDG_CACHE_HOME="$1"; )" + setup + R"(; "$0" check a.cu)",
+         .arguments = {"-c",
+                       fmt::format(R"(export XDG_CACHE_HOME="$1"; {}; {} "$0" check a.cu)", setup,
+                                   launcher),
                        buildPath("cudals"), home.root()},
          .directory = folder.root()});
     REQUIRE(run);
@@ -73,8 +77,19 @@ TEST_CASE_METHOD(CacheFixture, "cache: the answers are right where nothing can b
     for (const std::string& path : entries())
       CHECK_FALSE(path.ends_with(".tmp"));
   }
+  SECTION("killed while it writes") {
+    checkIsRight(R"((ulimit -c 0; ulimit -f 8; "$0" check a.cu) > /dev/null 2>&1)");
+    // Where the file system has no files without a name, the half-written ones wait for the pruner.
+    if (Descriptor(::open(cache.c_str(), O_WRONLY | O_TMPFILE, 0600)))
+      for (const std::string& path : entries())
+        CHECK_FALSE(path.ends_with(".tmp"));
+  }
   SECTION("read-only") {
-    checkIsRight(R"(mkdir -m 500 "$1/cudals")");
+    // Permissions stop root only once it has given up the right to pass over them.
+    const bool isRoot = ::geteuid() == 0;
+    checkIsRight(R"(mkdir -m 500 "$1/cudals")",
+                 isRoot ? "setpriv --bounding-set -dac_override --inh-caps -dac_override" : "");
+    CHECK(fs::is_empty(cache));
   }
   SECTION("no folder") {
     checkIsRight(R"(: > "$1/cudals")");

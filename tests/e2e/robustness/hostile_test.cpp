@@ -1,29 +1,14 @@
 #include "support.h"
 
+#include "helpers/sanitizers.h"
+
 #include <filesystem>
-#include <fstream>
 #include <sys/stat.h>
 
 namespace cudals::testing {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string times(int count, const std::string& text) {
-  std::string all;
-  while (count-- > 0)
-    all += text;
-  return all;
-}
-
-/// The most memory that the server's own process has had.
-int peakMebibytes(Editor& editor) {
-  std::ifstream status(fmt::format("/proc/{}/status", editor.process().pid()));
-  for (std::string word; status >> word;)
-    if (int kibibytes = 0; word == "VmHWM:" && status >> kibibytes)
-      return kibibytes / 1024;
-  throw std::runtime_error("the server has no status");
-}
 
 void checkServesOthers(Editor& editor) {
   editor.open("good.cpp", "int a = b;");
@@ -35,12 +20,15 @@ TEST_CASE("hostile: a kernel that is 200,000 terms or 10,000 branches deep is se
   Editor editor(folder,
                 {.initializationOptions = {
                      {"nvcc", "/none"}, {"backgroundIndex", false}, {"parseDeadline", 10000}}});
-  const std::string body = GENERATE("x = x" + times(200'000, "+x") + ";",
-                                    "if (x == 1) x++;" + times(10'000, "\nelse if (x == 2) x--;"));
+  constexpr int kBranches = kIsSanitized ? 1'000 : 10'000;
+  const std::string body =
+      GENERATE("x = x" + times(kDeepestCode, "+x") + ";",
+               "if (x == 1) x++;" + times(kBranches, "\nelse if (x == 2) x--;"));
   editor.open("a.cu", "__global__ void k(int x, int* out) {\n" + body + "\n*out = x + y; }");
   CHECK(codesOf(editor.diagnostics("a.cu")) == "undeclared_var_use ");
   askEverything(editor, "a.cu", {1, 4});
-  const Position middle = body.starts_with("x") ? Position{1, 200'000} : Position{5'000, 9};
+  const Position middle =
+      body.starts_with("x") ? Position{1, kDeepestCode} : Position{kBranches / 2, 9};
   CHECK_CONTAINS(editor.request("textDocument/hover", editor.at("a.cu", middle)).dump(), "int x");
 }
 

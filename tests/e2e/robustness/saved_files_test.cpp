@@ -83,11 +83,55 @@ TEST_CASE("saved files: sources, headers and configuration mean the same in ever
   CHECK(explained->termination.succeeded());
 }
 
+TEST_CASE("saved files: baselines and sanitizer reports mean the same in every form") {
+  const TemporaryFolder folder;
+  const std::string source = "a b%20#é😀/a.cpp";
+  folder.write(source, "int a = known;\nint b = fresh;\n");
+  for (const Form& form : kForms) {
+    CAPTURE(form.name);
+    folder.write("a b%20#é😀/known.json", form.save(R"({"version": 1, "note": "~",
+	"findings": [{"file": "a.cpp", "code": "undeclared_var_use", "source": "int a = known;",
+	"message": "use of undeclared identifier 'known'", "context": ""}]}
+)"));
+    const RunOutput checked =
+        runCudals(folder, {"check", source, "--baseline", "a b%20#é😀/known.json"});
+    CHECK_CONTAINS(checked.output, "a.cpp:2:9: error");
+    CHECK_CONTAINS(checked.errors, "1 hidden by the baseline");
+
+    for (const char* report : {"========= COMPUTE-SANITIZER\n~\n"
+                               "========= Invalid __global__ write of size 4 bytes\n"
+                               "=========     at k()+0x90 in /~/a.cpp:2\n=========\n"
+                               "========= ERROR SUMMARY: 1 error\n",
+                               "<ComputeSanitizerOutput>\n\t<record><level>Error</level>\n"
+                               "\t<what><text>Invalid __global__ write</text></what>\n"
+                               "\t<where><path>/~/a.cpp</path><line>2</line></where>\n"
+                               "\t</record>\n</ComputeSanitizerOutput>\n"}) {
+      folder.write("a b%20#é😀/report", form.save(report));
+      const RunOutput run = runCudals(folder, {"check", "--sanitizer-report", "a b%20#é😀/report"});
+      CHECK_CONTAINS(run.output, "a.cpp:2:1: error: Invalid __global__ write");
+      CHECK(run.errors == "cudals: 1 error\n");
+    }
+  }
+}
+
+TEST_CASE("saved files: a header in UTF-16 is one error, until it is saved again") {
+  const TemporaryFolder folder;
+  const std::string header = *text::encode("int a;\n", FileEncoding::Utf16Little);
+  folder.write("wide.h", GENERATE(0, 2) == 0 ? header : header.substr(2));
+  Editor editor(folder);
+  editor.open("a.cpp", "#include \"wide.h\"\nint b = a;\n");
+  const Json found = editor.diagnostics("a.cpp");
+  CHECK(codesOf(found) == "cannot_open_file ");
+  CHECK_CONTAINS(found.dump(), "which nvcc cannot read; save it as UTF-8");
+  folder.write("wide.h", "int a;\n");
+  CHECK(editor.diagnostics("a.cpp") == Json::array());
+}
+
 TEST_CASE("saved files: what cannot be read as text is refused with its cause") {
   const TemporaryFolder folder;
-  folder.write("wide.h", *text::encode("int a;\n", FileEncoding::Utf16Little));
-  folder.write("a.cpp", "#include \"wide.h\"\n");
-  CHECK_CONTAINS(runCudals(folder, {"check", "a.cpp"}).output, "UTF-16");
+  using namespace std::string_literals;
+  for (const std::string& bytes : {"\xFF\xFE\0\0;\0\0\0"s, "\0\0\xFE\xFF\0\0\0;"s})
+    CHECK_CONTAINS(runCudals(folder, {"check", folder.write("a.cpp", bytes)}).errors, "UTF-32");
 
   folder.write("unmarked.cpp", text::encode("int a;\n", FileEncoding::Utf16Little)->substr(2));
   const RunOutput run = runCudals(folder, {"check", "unmarked.cpp"});

@@ -3,7 +3,25 @@
 #include "helpers/catch.h"
 #include "helpers/editor.h"
 
+#include <fstream>
+
 namespace cudals::testing {
+
+inline std::string times(int count, const std::string& text) {
+  std::string all;
+  while (count-- > 0)
+    all += text;
+  return all;
+}
+
+/// The most memory that the server's own process has had.
+inline int peakMebibytes(Editor& editor) {
+  std::ifstream status(fmt::format("/proc/{}/status", editor.process().pid()));
+  for (std::string word; status >> word;)
+    if (int kibibytes = 0; word == "VmHWM:" && status >> kibibytes)
+      return kibibytes / 1024;
+  throw std::runtime_error("the server has no status");
+}
 
 /// The codes of the protocol's diagnostics, in order, each followed by a space.
 inline std::string codesOf(const Json& diagnostics) {
