@@ -112,14 +112,6 @@ const MacroInfo* CudaNames::definitionOf(const frontend::MacroOccurrence& macro)
   return macro.definition ? latest : nullptr;
 }
 
-const EnumDecl* asStatus(QualType type) {
-  const EnumDecl* status = type.isNull() ? nullptr : type->getAsEnumDecl();
-  if (!status || status->enumerators().empty() ||
-      !status->enumerator_begin()->getName().ends_with_insensitive("success"))
-    return nullptr;
-  return status;
-}
-
 std::string catalogName(const NamedDecl& decl) {
   // A conversion's own name has the canonical type, in which template parameters are numbers.
   const auto* conversion = dyn_cast<CXXConversionDecl>(&decl);

@@ -1,6 +1,7 @@
 #include "source_tree.h"
 
 #include "cudals/index/project_index.h"
+#include "cudals/project/file_kinds.h"
 #include "cudals/project/shared_folder.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -31,7 +32,7 @@ SourceTree::Folder SourceTree::list(const std::string& path, bool isRoot) {
     const llvm::StringRef name = llvm::sys::path::filename(entry->path());
     if (!isRoot && (name == "CMakeCache.txt" || name == "pyvenv.cfg" || name == "conda-meta"))
       return {.stamp = folder.stamp};
-    if (name.starts_with(".") || name == "node_modules" || name == "CMakeFiles")
+    if (name.starts_with(".") || project::isToolFolderName(name))
       continue;
     const fs::file_type type = entry->type() == fs::file_type::type_unknown
                                    ? fs::get_file_type(entry->path(), false)

@@ -37,4 +37,8 @@ bool isCudaHeaderName(std::string_view path) {
          path.ends_with(".cuinl");
 }
 
+bool isToolFolderName(std::string_view name) {
+  return isListed(name, "node_modules CMakeFiles __pycache__ site-packages");
+}
+
 } // namespace cudals::project

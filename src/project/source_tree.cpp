@@ -74,8 +74,7 @@ SourceTree listSourceTree(const std::string& root, FileCache& files) {
       if (!entry.isFolder && (isHeaderName(entry.name) || sourceLanguage(entry.name))) {
         tree.byName[entry.name].push_back(tree.files.size());
         tree.files.push_back(joinPath(folder, entry.name));
-      } else if (entry.isFolder && !entry.isLink && !shallow &&
-                 !isListed(entry.name, "node_modules CMakeFiles __pycache__ site-packages")) {
+      } else if (entry.isFolder && !entry.isLink && !shallow && !isToolFolderName(entry.name)) {
         pending.push_back(joinPath(folder, entry.name));
       }
     }

@@ -12,10 +12,6 @@ namespace {
 
 constexpr std::size_t kMaxRawDelimiter = 16;
 
-bool isWordByte(char byte) {
-  return llvm::isAlnum(byte) || byte == '_' || byte == '$' || !llvm::isASCII(byte);
-}
-
 bool isLineEnd(char byte) {
   return byte == '\n' || byte == '\r';
 }
@@ -100,7 +96,7 @@ private:
   }
 
   void skipWord() {
-    while (isWordByte(peek()))
+    while (isIdentifierByte(peek()))
       ++at_;
   }
 
@@ -146,7 +142,7 @@ private:
     }
     if (llvm::isDigit(peek()) || (peek() == '.' && llvm::isDigit(peek(1))))
       return scanNumber();
-    if (isWordByte(peek()) || peek() == '"' || peek() == '\'')
+    if (isIdentifierByte(peek()) || peek() == '"' || peek() == '\'')
       return scanWordOrLiteral();
     return scanPunctuation();
   }
@@ -161,7 +157,7 @@ private:
       const char before = llvm::toLower(text_[at_ - 1]);
       const bool sign = (peek() == '+' || peek() == '-') && (before == 'e' || before == 'p');
       const bool separator = peek() == '\'' && llvm::isAlnum(peek(1));
-      if (!isWordByte(peek()) && peek() != '.' && !sign && !separator)
+      if (!isIdentifierByte(peek()) && peek() != '.' && !sign && !separator)
         return TokenKind::Number;
     }
   }
@@ -257,6 +253,10 @@ const Token* tokenAt(const std::vector<Token>& tokens, Position position) {
   const bool wordWins =
       first->kind != TokenKind::Punctuation && next->kind == TokenKind::Punctuation;
   return wordWins ? &*first : &*next;
+}
+
+bool isIdentifierByte(char byte) {
+  return llvm::isAlnum(byte) || byte == '_' || byte == '$' || !llvm::isASCII(byte);
 }
 
 bool isKeyword(std::string_view word) {

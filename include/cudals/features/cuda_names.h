@@ -50,9 +50,6 @@ private:
   std::shared_ptr<const catalog::Catalog> catalog_;
 };
 
-/// The enumeration that `type` is, if its first value is one such as `cudaSuccess`.
-const clang::EnumDecl* asStatus(clang::QualType type);
-
 /// The name that users write, with its scopes but without template arguments, inner namespaces
 /// and the suffixes that the toolkit's macros add: `cuMemAlloc` for `cuMemAlloc_v2`.
 std::string catalogName(const clang::NamedDecl& decl);

@@ -49,6 +49,9 @@ std::vector<Token> lex(std::string_view text);
 /// Null in white space.
 const Token* tokenAt(const std::vector<Token>& tokens, Position position);
 
+/// Whether an identifier may hold `byte`: `$` and all of UTF-8 beyond ASCII count.
+bool isIdentifierByte(char byte);
+
 /// Whether `word` is a keyword of C++20.
 bool isKeyword(std::string_view word);
 

@@ -58,11 +58,10 @@ bool isGenerated(const fs::path& folder) {
   if (has("CMakeLists.txt") && has("CMakeCache.txt"))
     return false;
   const std::string name = folder.filename();
-  constexpr std::array kNames = {"build", "_build", "CMakeFiles", "node_modules", "site-packages"};
   constexpr std::array kMarks = {"CMakeCache.txt", "meson-private", "CACHEDIR.TAG", "pyvenv.cfg",
                                  "conda-meta"};
-  return llvm::is_contained(kNames, name) || name.starts_with("cmake-build-") ||
-         llvm::any_of(kMarks, has);
+  return project::isToolFolderName(name) || name == "build" || name == "_build" ||
+         name.starts_with("cmake-build-") || llvm::any_of(kMarks, has);
 }
 
 class Collector {

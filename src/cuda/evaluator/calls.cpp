@@ -1,6 +1,7 @@
 #include "cudals/cuda/attributes.h"
 #include "cudals/cuda/evaluator/syntax.h"
 #include "cudals/cuda/launch_syntax.h"
+#include "cudals/cuda/status_types.h"
 #include "machine.h"
 #include "models.h"
 
@@ -299,11 +300,8 @@ Value Machine::unknownResult(const Call& call, const Scalar& unknown) {
   if (onDevice())
     return unknown;
   // The evaluator follows the path on which calls into CUDA's libraries succeed.
-  if (const EnumDecl* status = type->getAsEnumDecl(); status && !status->enumerators().empty()) {
-    const EnumConstantDecl* first = *status->enumerator_begin();
-    if (first->getName().ends_with_insensitive("success") && call.facts.origin != Origin::User)
-      return Scalar::integer(first->getInitVal().getExtValue());
-  }
+  if (const EnumDecl* status = asStatus(type); status && call.facts.origin != Origin::User)
+    return Scalar::integer(status->enumerator_begin()->getInitVal().getExtValue());
   return type->isPointerType() || type->isReferenceType() ? input(type, unknown.term) : unknown;
 }
 

@@ -1,6 +1,6 @@
 #include "error_macros.h"
 
-#include "cudals/features/cuda_names.h"
+#include "cudals/cuda/status_types.h"
 #include "cudals/features/nodes.h"
 #include "cudals/text/lexer.h"
 
@@ -17,6 +17,7 @@ namespace cudals::features {
 namespace {
 
 using namespace clang;
+using cuda::asStatus;
 
 /// How many macros deep a check may be passed on.
 constexpr int kMaxNesting = 3;

@@ -14,10 +14,6 @@ using llvm::StringRef;
 using text::Token;
 using text::TokenKind;
 
-bool isWordCharacter(char c) {
-  return llvm::isAlnum(c) || c == '_' || c == '$' || static_cast<unsigned char>(c) >= 0x80;
-}
-
 /// Whether the cursor, which is after the start of `token`, is in a comment or a literal.
 bool isProse(const Token& token, Position cursor) {
   const bool atEnd = cursor == token.range.end;
@@ -107,10 +103,10 @@ Word wordAt(std::string_view text, Position cursor) {
   if (readIncludedFile(line, cursor, word) || inProse)
     return word;
 
-  while (word.start.column > 0 && isWordCharacter(line[word.start.column - 1]))
+  while (word.start.column > 0 && text::isIdentifierByte(line[word.start.column - 1]))
     --word.start.column;
   word.end.column +=
-      static_cast<int>(line.substr(cursor.column).take_while(isWordCharacter).size());
+      static_cast<int>(line.substr(cursor.column).take_while(text::isIdentifierByte).size());
   word.typed = line.slice(word.start.column, cursor.column);
   const StringRef after = line.substr(word.end.column).ltrim();
   word.next = after.empty() ? '\0' : after.front();

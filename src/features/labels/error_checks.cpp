@@ -1,3 +1,4 @@
+#include "cudals/cuda/status_types.h"
 #include "cudals/features/labels/labeller.h"
 
 namespace cudals::features::labels {
@@ -7,7 +8,7 @@ using namespace clang;
 
 /// `cudaError_t`, `CUresult`, `cublasStatus_t` and their kin.
 bool isStatus(const Labeller& labeller, QualType type) {
-  const EnumDecl* enumeration = asStatus(type);
+  const EnumDecl* enumeration = cuda::asStatus(type);
   return enumeration != nullptr && labeller.names.isCudas(*enumeration);
 }
 
