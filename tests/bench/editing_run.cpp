@@ -22,6 +22,8 @@ constexpr std::string_view kHeavyMark = "/*heavy*/";
 constexpr int kEdits = 3;
 /// By then, a server has begun to parse the edit before.
 constexpr std::chrono::milliseconds kBetweenKeystrokes(150);
+constexpr std::chrono::milliseconds kBetweenSamples(20);
+constexpr std::chrono::seconds kUntilRest(1);
 
 enum class Delivery { Pushed, Pulled, PulledWithRefresh };
 
@@ -131,7 +133,30 @@ public:
     record("hover", answer);
   }
 
-  void measureMemory() { samples_["memory, one file open"].push_back(client_.memoryMebibytes()); }
+  /// What the pipes and waking a server cost, which no answer can beat.
+  void measureRoundTrip() {
+    client_.settle();
+    start_ = Clock::now();
+    record("a request for an unknown method",
+           client_.response(client_.send("bench/nothing", Json::object())));
+  }
+
+  /// With an edit of its own, since reading the memory slows a process down.
+  void measureMemory() {
+    double peak = 0;
+    {
+      const std::jthread sampler([&](const std::stop_token& stop) {
+        for (; !stop.stop_requested(); std::this_thread::sleep_for(kBetweenSamples))
+          peak = std::max(peak, client_.memoryMebibytes());
+      });
+      plantError();
+      awaitVersion();
+      client_.settle();
+    }
+    samples_["memory at its peak after an edit"].push_back(peak);
+    std::this_thread::sleep_for(kUntilRest);
+    samples_["memory at rest"].push_back(client_.memoryMebibytes());
+  }
 
 private:
   static void require(bool holds, const std::string& otherwise) {
@@ -260,10 +285,14 @@ void measureEditing(const Server& server, const std::string& file, Samples& samp
     }
     run.measureMemory();
     for (int edit = 0; edit < kEdits; ++edit)
+      run.measureRoundTrip();
+    for (int edit = 0; edit < kEdits; ++edit)
       run.measureCompletion("completion");
-    run.plantError();
-    std::this_thread::sleep_for(kBetweenKeystrokes);
-    run.measureCompletion("completion during a parse");
+    for (int edit = 0; edit < kEdits; ++edit) {
+      run.plantError();
+      std::this_thread::sleep_for(kBetweenKeystrokes);
+      run.measureCompletion("completion during a parse");
+    }
   }
   {
     // With another fault than before, so that no answer can have been kept.
