@@ -51,15 +51,11 @@ public:
                           fmt::format("this writes to `{}`, which is in constant memory",
                                       eval::identifierOf(object.decl).str())),
           object);
-    if (object.space != eval::Space::Host)
-      return;
-    const eval::Launch& launch = *evaluation.launch();
-    const auto* pointer = llvm::find_if(
-        launch.pointers, [&](const eval::Launch::Pointer& given) { return given.object == id; });
-    if (pointer != launch.pointers.end())
-      reporter.note(reportHostPointer(*pointer), access.site, "the kernel uses it here");
-    else if (object.allocator != eval::Allocator::Variable)
-      reporter.note(reportHostPointer({id, ~0U, false}), access.site, "the kernel uses it here");
+    checkUseOnDevice(access.site, id);
+  }
+
+  void ptxOperand(const eval::Site& site, const eval::Scalar& operand) override {
+    checkUseOnDevice(site, operand.object);
   }
 
   /// Where the kernel could not be followed, it is taken to use its pointer parameters.
@@ -73,6 +69,19 @@ public:
   }
 
 private:
+  void checkUseOnDevice(const eval::Site& site, eval::ObjectId id) {
+    const eval::Object& object = evaluation.object(id);
+    if (object.space != eval::Space::Host)
+      return;
+    const eval::Launch& launch = *evaluation.launch();
+    const auto* pointer = llvm::find_if(
+        launch.pointers, [&](const eval::Launch::Pointer& given) { return given.object == id; });
+    if (pointer != launch.pointers.end())
+      reporter.note(reportHostPointer(*pointer), site, "the kernel uses it here");
+    else if (object.allocator != eval::Allocator::Variable)
+      reporter.note(reportHostPointer({id, ~0U, false}), site, "the kernel uses it here");
+  }
+
   model::Diagnostic* reportHostPointer(const eval::Launch::Pointer& pointer) {
     const eval::Site site = argumentSite(*evaluation.launch(), pointer.argument);
     if (reporter.hasReported("host-pointer-to-kernel", site))

@@ -213,7 +213,12 @@ std::string Reporter::thread(int lane, const eval::Dim3* block) const {
 std::string Reporter::quoted(const Stmt* code) const {
   const auto* expression = dyn_cast_or_null<Expr>(code);
   const std::string text = expression ? cuda::sourceText(unit_, *expression->IgnoreImplicit()) : "";
-  return text.empty() || text.size() > kMaxQuotedBytes ? "this expression" : "`" + text + "`";
+  if (!text.empty() && text.size() <= kMaxQuotedBytes)
+    return "`" + text + "`";
+  const std::size_t bracket = text.find('[');
+  return bracket <= kMaxQuotedBytes && text.ends_with(']')
+             ? "`" + text.substr(0, bracket) + "[...]`"
+             : "this expression";
 }
 
 std::string Reporter::element(const eval::Site& site, const eval::Scalar& address,

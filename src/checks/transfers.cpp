@@ -1,10 +1,12 @@
 // memcpy-direction and memcpy-size.
 
 #include "checks.h"
+#include "cudals/cuda/evaluator/syntax.h"
 #include "cudals/cuda/source_text.h"
 
 #include <clang/AST/ASTContext.h>
-#include <clang/AST/Expr.h>
+#include <clang/AST/DeclTemplate.h>
+#include <clang/AST/ExprCXX.h>
 #include <fmt/format.h>
 
 namespace cudals::checks {
@@ -21,6 +23,20 @@ bool isMultiple(const Scalar& whole, const Scalar& part, std::uint64_t factor) {
   return !whole.is(Scalar::Varies) && !part.is(Scalar::Varies) &&
          static_cast<std::uint64_t>(whole.bits) == part.bits * factor &&
          whole.term == part.term * factor;
+}
+
+/// Whether `pointer` is `data()` of a `std::vector` that has the standard allocator.
+bool isDataOfHostVector(const Expr* pointer) {
+  const auto* call =
+      dyn_cast_or_null<CXXMemberCallExpr>(pointer ? pointer->IgnoreParenCasts() : nullptr);
+  const auto* vector =
+      dyn_cast_or_null<ClassTemplateSpecializationDecl>(call ? call->getRecordDecl() : nullptr);
+  const auto isStandard = [](const NamedDecl* decl, StringRef name) {
+    return eval::identifierOf(decl) == name && decl->isInStdNamespace();
+  };
+  return isStandard(vector, "vector") && vector->getTemplateArgs().size() == 2 &&
+         eval::identifierOf(call->getMethodDecl()) == "data" &&
+         isStandard(vector->getTemplateArgs()[1].getAsType()->getAsRecordDecl(), "allocator");
 }
 
 class Transfers : public Check {
@@ -44,7 +60,10 @@ public:
   }
 
 private:
-  Space spaceOf(const End& end) const { return evaluation.object(end.pointer.object).space; }
+  Space spaceOf(const End& end) const {
+    const Space space = evaluation.object(end.pointer.object).space;
+    return space == Space::Foreign && isDataOfHostVector(end.expression) ? Space::Host : space;
+  }
 
   /// Managed memory is on both sides, and the device reaches pinned memory too.
   Side sideOf(const End& end) const {

@@ -44,6 +44,17 @@ TEST_CASE("a finding names its witness, the other places and its page") {
         "the launch on line 10");
 }
 
+TEST_CASE("a subscript too long to quote is named by its array") {
+  const Diagnostic finding = onlyFinding("shared-out-of-bounds", cudaSource(R"(
+__global__ void fill() {
+  __shared__ float tile[4][8];
+  const int aColumnWithAVeryLongName = threadIdx.x, anOffsetWithAVeryLongName = 1;
+  tile[0][aColumnWithAVeryLongName + anOffsetWithAVeryLongName] = 1;
+}
+void run() { fill<<<1, 8>>>(); })"));
+  CHECK(finding.message.starts_with("thread 7 writes `tile[...]` with index 8"));
+}
+
 TEST_CASE("a fix removes its finding") {
   for (const char* id : {"launch-args-swapped", "memcpy-direction", "memcpy-size",
                          "mismatched-free", "double-precision-literal"}) {

@@ -346,6 +346,8 @@ Value Machine::combine(BinaryOperatorKind op, const Value& left, QualType leftTy
   if (!onDevice() && BinaryOperator::isComparisonOp(op) &&
       (left.uniform().known() == 1 || right.uniform().known() == 1))
     testedForOne_.insert((left.uniform().term | right.uniform().term) >> 1);
+  if (onDevice() && op == BO_Rem && isRunning())
+    wrapsBlockIndex_ |= left[firstActive()].is(Scalar::FromBlockIdx);
   const NumberType type = NumberType::of(leftType);
   Value result =
       zip(left, right, [&](const Scalar& a, const Scalar& b) { return apply(op, a, b, type); });

@@ -275,10 +275,12 @@ void Machine::runGrid(const LaunchRequest& request, std::int64_t steps) {
   const std::int64_t start = steps_;
   const std::size_t hostWrites = writes_.size();
   readsBlockIndex_ = {};
+  wrapsBlockIndex_ = false;
   exhaustive_ = isSmall;
   loopAllowance_ = steps / 12;
   std::int64_t cost = 0;
-  for (const Dim3& index : chosen) {
+  for (std::size_t next = 0; next < chosen.size(); ++next) {
+    const Dim3 index = chosen[next];
     // Whether a grid has a second block along an axis shows in the kernel's use of that axis.
     const auto isPlausible = [&](int axis) {
       return index[axis] == 0 || grid_[axis].isKnown() ||
@@ -301,6 +303,9 @@ void Machine::runGrid(const LaunchRequest& request, std::int64_t steps) {
     ++block.number;
     assumedSources_ |= gridSources;
     writes_.resize(hostWrites);
+    // With an even number of periods, the middle block starts one, as the first block does.
+    if (next == 0 && wrapsBlockIndex_ && grid_[0].isKnown())
+      choose({extent[0] / 2, 0, 0});
   }
   deviceSteps_ += steps_ - start;
   stepLimit_ = hostLimit;

@@ -10,7 +10,7 @@ using namespace clang;
 namespace {
 
 /// The steps that a host loop may take. One that fills an array with known values gets more, since
-/// kernels may use them as indices.
+/// kernels may use them as indices, and so does one that goes through several kernels.
 constexpr std::int64_t kHostLoopSteps = 25'000;
 constexpr std::int64_t kFillingLoopSteps = 300'000;
 /// How much of a long array of integers is filled in, for the first block to read.
@@ -39,6 +39,8 @@ struct Machine::LoopRun {
   std::int64_t firstStep = 0;
   ObjectId firstObject = 0;
   std::uint32_t barriers = 0;
+  /// How many pairs of a launch and a kernel were known before the second iteration.
+  std::size_t knownLaunches = 0;
   /// Where the loop's writes, and those of its last iteration, begin in `writes_`.
   std::size_t firstWrite = 0;
   std::size_t lastWrites = 0;
@@ -128,6 +130,7 @@ bool Machine::shortenLoop(LoopRun& loop) {
   if (loop.undecidedIterations > 2)
     return false;
   if (loop.iterations == 1) {
+    loop.knownLaunches = launchRecords_.size();
     const Quiet quiet(*this);
     for (const Expr* induction : loop.facts->inductions)
       loop.earlier.push_back(peek(evaluate(induction), induction->getType()));
@@ -139,9 +142,12 @@ bool Machine::shortenLoop(LoopRun& loop) {
   };
   const bool fills =
       !onDevice() && llvm::any_of(llvm::drop_begin(writes_, loop.lastWrites), fillsArray);
-  const std::int64_t allowance = onDevice() ? std::min(loopAllowance_, (stepLimit_ - steps_) / 3)
-                                 : fills ? std::min(kFillingLoopSteps, (stepLimit_ - steps_) / 12)
-                                         : kHostLoopSteps;
+  const bool changesKernel = launchRecords_.size() > loop.knownLaunches;
+  const std::int64_t left = stepLimit_ - steps_;
+  const std::int64_t allowance = onDevice()      ? std::min(loopAllowance_, left / 3)
+                                 : changesKernel ? std::max(kHostLoopSteps, left / 3)
+                                 : fills         ? std::min(kFillingLoopSteps, left / 12)
+                                                 : kHostLoopSteps;
   const std::int64_t spent = steps_ - deviceSteps_ - loop.firstStep;
   if (loop.iterations == 2) {
     if (const std::optional<std::int64_t> trips = remainingTrips(loop)) {

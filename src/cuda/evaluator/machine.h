@@ -339,6 +339,8 @@ private:
   /// Whether unseen code may have changed the program's variables.
   bool globalsUnknown_ = false;
   bool standInsDivide_ = false;
+  /// Whether the launch took a remainder of its block's index, so that far blocks may meet.
+  bool wrapsBlockIndex_ = false;
   bool standInsRejected_ = false;
   std::uint16_t assumedSources_ = 0;
   llvm::DenseMap<std::uint64_t, std::uint16_t> standInSources_;

@@ -78,7 +78,7 @@ public:
         {"LaunchKernelEx", &RuntimeCall::launchWithConfiguration},
         {"EventElapsedTime", &RuntimeCall::writeFirst},
         {"GetDevice", &RuntimeCall::writeFirst},
-        {"GetDeviceCount", &RuntimeCall::writeFirst},
+        {"GetDeviceCount", &RuntimeCall::countDevices},
         {"DeviceGetAttribute", &RuntimeCall::writeFirst},
         {"MemPrefetchAsync", &RuntimeCall::useFirst},
         {"MemAdvise", &RuntimeCall::useFirst},
@@ -149,6 +149,8 @@ private:
     give(0, name_ == "GetSymbolAddress" ? resolve(call_.scalar(1)) : call_.scalar(1));
   }
   void writeFirst() { machine_.clobber(call_.value(0), false); }
+  /// Two are the fewest that take a program through its code for several.
+  void countDevices() { machine_.poke(call_.value(0), sizeof(int), Scalar::integer(2)); }
   void useFirst() { machine_.notify(&Observer::handOver, site(), call_.scalar(0)); }
 
   Transfer between(std::size_t to, std::size_t from, std::size_t kind) const {

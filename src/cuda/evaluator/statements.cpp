@@ -230,9 +230,14 @@ void Machine::executeAsm(const GCCAsmStmt& statement) {
     return llvm::any_of(words, [&](StringRef word) { return text.contains(word); });
   };
   const bool writes = mentions({"st.", "cp.", "atom", "red.", "stmatrix", "mbarrier", "tcgen"});
-  for (unsigned index = 0; index < statement.getNumInputs(); ++index)
-    if (const Value operand = evaluate(statement.getInputExpr(index)); writes)
+  const bool usesAddresses = onDevice() && (writes || mentions({"ld."}));
+  for (unsigned index = 0; index < statement.getNumInputs(); ++index) {
+    const Value operand = evaluate(statement.getInputExpr(index));
+    if (usesAddresses && isRunning())
+      notify(&Observer::ptxOperand, siteOf(&statement), operand[firstActive()]);
+    if (writes)
       clobber(operand, false);
+  }
   if (onDevice() && writes)
     clobber(0, false);
   for (unsigned index = 0; index < statement.getNumOutputs(); ++index) {

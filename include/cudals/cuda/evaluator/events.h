@@ -181,6 +181,8 @@ public:
   virtual void release(const Release&) {}
   /// A pointer is given to a function of the toolkit that is not modelled.
   virtual void handOver(const Site&, const Scalar&) {}
+  /// One thread's operand of inline PTX that loads or stores.
+  virtual void ptxOperand(const Site&, const Scalar&) {}
   /// The last pointer to a live allocation goes when a function returns at the site.
   virtual void leak(const Site&, ObjectId) {}
   virtual void launchBegins(const Launch&) {}
