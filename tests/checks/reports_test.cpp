@@ -49,7 +49,7 @@ TEST_CASE("a subscript too long to quote is named by its array") {
 __global__ void fill() {
   __shared__ float tile[4][8];
   const int aColumnWithAVeryLongName = threadIdx.x, anOffsetWithAVeryLongName = 1;
-  tile[0][aColumnWithAVeryLongName + anOffsetWithAVeryLongName] = 1;
+  tile[threadIdx.y][aColumnWithAVeryLongName + anOffsetWithAVeryLongName] = 1;
 }
 void run() { fill<<<1, 8>>>(); })"));
   CHECK(finding.message.starts_with("thread 7 writes `tile[...]` with index 8"));
