@@ -4,6 +4,7 @@
 #include "cudals/cuda/status_types.h"
 #include "machine.h"
 #include "models.h"
+#include "synchronizing.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ASTLambda.h>
@@ -70,23 +71,6 @@ const Expr* objectOf(const Expr* call) {
     return member->getImplicitObjectArgument();
   const auto* operation = dyn_cast_or_null<CXXOperatorCallExpr>(call);
   return operation ? operation->getArg(0) : nullptr;
-}
-
-/// Whether a library's device function may make threads wait for each other.
-bool maySynchronize(const Call& call) {
-  if (call.facts.origin == Origin::User)
-    return true;
-  if (isa<CXXConstructorDecl, CXXDestructorDecl>(call.callee))
-    return false;
-  const auto mentions = [&](StringRef word) {
-    return call.facts.name.contains_insensitive(word) ||
-           call.facts.className.contains_insensitive(word);
-  };
-  if (call.facts.name.ends_with("matrix_sync") || call.facts.name == "mma_sync")
-    return false;
-  return llvm::any_of(
-      std::array{"block", "warp", "barrier", "pipeline", "sync", "wait", "semaphore", "latch"},
-      mentions);
 }
 
 } // namespace
@@ -388,7 +372,7 @@ Value Machine::assumeWorst(Call& call) {
   if (onDevice()) {
     if (origin == Origin::User)
       clobber(0, false);
-    if (!call.callee || maySynchronize(call))
+    if (!call.callee || maySynchronize(*call.callee, call.facts))
       synchronize({.site = siteOf(call.site()), .isExact = false});
     if (origin == Origin::DeviceLibrary && call.facts.className.contains("atomic"))
       result.flags |= Scalar::Signal;

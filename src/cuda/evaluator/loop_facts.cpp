@@ -1,6 +1,7 @@
 #include "program.h"
 
 #include "cudals/cuda/evaluator/syntax.h"
+#include "synchronizing.h"
 
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtCXX.h>
@@ -159,6 +160,7 @@ const LoopFacts& Program::factsOfLoop(const Stmt& loop, const Expr* condition,
       facts.hasConditionalCall |= isa<CallExpr, AsmStmt>(part);
       return true;
     });
+    facts.mayHideBarrier = facts.mayHideBarrier || maySynchronize(*this, statement);
     return false;
   });
   const auto changes = [&](const ValueDecl* variable) {

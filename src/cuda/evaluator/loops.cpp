@@ -273,7 +273,7 @@ void Machine::forgetLoopEffects(LoopRun& loop, bool keepInductions) {
     if (id && !memory[id].expired && !kept.contains(id))
       blur(id, extent);
 
-  if (onDevice() && (barriers_ != loop.barriers || loop.facts->hasConditionalCall))
+  if (onDevice() && (barriers_ != loop.barriers || loop.facts->mayHideBarrier))
     synchronize({.site = siteOf(&loop.statement), .isExact = false});
   if (onDevice() && loop.facts->returns) {
     notify(&Observer::threadsReturn);

@@ -45,6 +45,8 @@ struct LoopFacts {
   /// What the iterations that were evaluated need not have shown.
   llvm::SmallVector<Mutation, 2> conditionalMutations;
   bool hasConditionalCall = false;
+  /// Whether, on the device, such a call may hold a barrier.
+  bool mayHideBarrier = false;
   bool returns = false;
   /// The condition, if it compares inductions and invariants, and alone ends the loop.
   const clang::Expr* countingTest = nullptr;

@@ -73,3 +73,33 @@ void feedsPtx(float* out, const float* in) {
   loadsByPtx<<<1, 32>>>(out, in);
   loadsByPtx<<<1, 32>>>(out, host); // expect: host-pointer-to-kernel
 }
+
+__device__ float squared(float x) { return x * x; }
+__device__ void meet() { __syncthreads(); }
+
+__global__ void weighsWithoutBarrier(float* out, const float* in, int n) {
+  __shared__ float weights[128];
+  weights[threadIdx.x] = in[threadIdx.x];
+  float sum = 0;
+  for (int i = 0; i < n; ++i)
+    if (i % 7 == 0)
+      sum += __shfl_xor_sync(0xffffffff, squared(in[i]), 1);
+  out[threadIdx.x] = sum * weights[127 - threadIdx.x]; // expect: shared-race
+}
+
+__global__ void weighsAfterLateBarrier(float* out, const float* in, int n) {
+  __shared__ float weights[128];
+  weights[threadIdx.x] = in[threadIdx.x];
+  float sum = 0;
+  for (int i = 0; i < n; ++i) {
+    sum += in[i];
+    if (i == 5000)
+      meet();
+  }
+  out[threadIdx.x] = sum * weights[127 - threadIdx.x];
+}
+
+void weighs(float* out, const float* in) {
+  weighsWithoutBarrier<<<1, 128>>>(out, in, 1000000);
+  weighsAfterLateBarrier<<<1, 128>>>(out, in, 1000000);
+}
