@@ -40,7 +40,7 @@ public:
 
   void deviceAccess(const eval::Access& access) override {
     if (access.address.isUniform() || access.size > 16 || access.size == 0 ||
-        access.kind == eval::AccessKind::Atomic ||
+        access.kind == eval::AccessKind::Atomic || access.isSample ||
         ++looks_[access.site.statement] > kLooksPerAccess)
       return;
     const eval::Lanes lanes = evaluation.path().certain();

@@ -50,6 +50,8 @@ struct Shadow {
   std::uint8_t valueFlags = 0;
   /// Whether several threads wrote what may be one value, so that each may read its own.
   bool isAgreed = false;
+  /// The warps that those threads are in, as bits.
+  std::uint32_t agreeingWarps = 0;
 };
 
 /// What is known of an object apart from its words.
@@ -241,8 +243,9 @@ private:
       record({earlier, touch, access.address[touch.lane], access.size}, summary);
     };
     const bool followsWrite = areConcurrent(shadow.write, touch);
+    const std::uint32_t warp = 1U << (touch.lane / eval::kLanesPerWarp);
     if (access.kind == AccessKind::Read) {
-      if (followsWrite && !shadow.isAgreed)
+      if (followsWrite && !(shadow.isAgreed && (shadow.agreeingWarps & warp)))
         race(shadow.write);
       else if (areConcurrent(shadow.atomic, touch) && !probes_.contains(access.site.statement))
         race(shadow.atomic);
@@ -276,6 +279,7 @@ private:
       else if (areConcurrent(shadow.atomic, touch))
         race(shadow.atomic);
       shadow.isAgreed = (followsWrite && !overwrites) || raisesFlag;
+      shadow.agreeingWarps = raisesFlag ? ~0U : warp | (shadow.isAgreed ? shadow.agreeingWarps : 0);
       shadow.write = touch;
       shadow.value = eval::digest(value);
       shadow.valueFlags = value.flags;

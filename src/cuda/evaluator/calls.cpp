@@ -152,8 +152,10 @@ Value Machine::dispatch(Call& call) {
   case Origin::DeviceLibrary:
     if (call.facts.origin != Origin::DeviceLibrary || onDevice())
       attempt(onDevice() ? callIntrinsic : callRuntime);
-    if (call.facts.origin == Origin::DeviceLibrary && onDevice())
+    if (call.facts.origin == Origin::DeviceLibrary && onDevice()) {
       attempt(callBlockPrimitive);
+      attempt(callMatrixTransfer);
+    }
     attempt(callMath);
     attempt(callLibrary);
     break;

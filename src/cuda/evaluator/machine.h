@@ -160,6 +160,8 @@ public:
   template <class Function>
   Value zip(const Value& left, const Value& right, Function&& compute);
   Value offset(const Value& address, std::int64_t bytes);
+  Value combine(clang::BinaryOperatorKind op, const Value& left, clang::QualType leftType,
+                const Value& right, clang::QualType rightType);
 
   Scalar fresh(unsigned flags = Scalar::Murky) {
     return Scalar::unknown(memory.freshTerm(), flags);
@@ -287,8 +289,6 @@ private:
   Value evaluateAssignment(const clang::BinaryOperator& assignment);
   /// With `loads`, the value of the chosen variable rather than its address.
   Value evaluateConditional(const clang::AbstractConditionalOperator& conditional, bool loads);
-  Value combine(clang::BinaryOperatorKind op, const Value& left, clang::QualType leftType,
-                const Value& right, clang::QualType rightType);
   void assign(const clang::Expr& target, const Value& address, Value value, bool isUpdate);
 
   // objects.cpp

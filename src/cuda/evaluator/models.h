@@ -11,6 +11,8 @@ std::optional<Value> callIntrinsic(Machine& machine, Call& call);
 std::optional<Value> callCooperativeGroups(Machine& machine, Call& call);
 /// CUB's algorithms for a whole block.
 std::optional<Value> callBlockPrimitive(Machine& machine, Call& call);
+/// The loads and stores of `nvcuda::wmma`.
+std::optional<Value> callMatrixTransfer(Machine& machine, Call& call);
 /// The CUDA runtime.
 std::optional<Value> callRuntime(Machine& machine, Call& call);
 /// Arithmetic, vector types and `dim3`, on either side.

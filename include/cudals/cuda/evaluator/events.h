@@ -80,6 +80,8 @@ struct Access {
   /// Whether it is half of a read-modify-write such as `+=`, or an atomic that uses the old value.
   bool isUpdate = false;
   bool isVolatile = false;
+  /// Whether it is only a part of what a warp moves together, in an order that is not known.
+  bool isSample = false;
 };
 
 /// A subscript of an array whose bound is part of its type, in shared memory.
