@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/ScopeExit.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
@@ -124,23 +125,24 @@ Status writeFileAtomically(const std::string& path, std::string_view bytes) {
 }
 
 std::string absolutePath(std::string_view path, std::string_view base) {
-  llvm::SmallString<256> whole(path);
-  if (!llvm::sys::path::is_absolute(whole)) {
-    whole = base;
-    llvm::sys::path::append(whole, path);
-    if (fs::make_absolute(whole))
-      return std::string(whole);
+  // Split by hand: LLVM takes a leading `//name` for a host, where Linux takes it for `/name`.
+  llvm::SmallString<256> whole;
+  if (!path.starts_with('/')) {
+    if (!base.starts_with('/') && fs::current_path(whole))
+      return std::string(path);
+    whole.append({"/", base, "/"});
   }
-  llvm::SmallString<256> result;
-  for (auto part = llvm::sys::path::begin(whole); part != llvm::sys::path::end(whole); ++part) {
-    if (*part == "..") {
+  whole += path;
+  llvm::SmallString<256> result("/");
+  for (const llvm::StringRef part : llvm::split(whole, '/')) {
+    if (part == "..") {
       llvm::SmallString<256> target;
       if (fs::is_symlink_file(result) && !fs::real_path(result, target))
         result = target;
       if (result != "/")
         llvm::sys::path::remove_filename(result);
-    } else if (*part != ".") {
-      llvm::sys::path::append(result, *part);
+    } else if (!part.empty() && part != ".") {
+      llvm::sys::path::append(result, part);
     }
   }
   return std::string(result);

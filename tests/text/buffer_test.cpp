@@ -134,7 +134,8 @@ TEST_CASE("paths survive the trip through a URI") {
   for (const char* path : {"/a/b.cu", "/a b/100%/#1?.cu", "/größe/😀%41.cu", "/\xFF"})
     CHECK(pathFromUri(uriFromPath(path)) == path);
   CHECK(uriFromPath("/a b/é#.cu") == "file:///a%20b/%C3%A9%23.cu");
-  for (const char* uri : {"file:/a/b c", "FILE://localhost/a/b%20c", "file:///a/./x/..//b%20c"})
+  for (const char* uri : {"file:/a/b c", "FILE://localhost/a/b%20c", "file:///a/./x/..//b%20c",
+                          "file:////a/b%20c", "file:////x/../../a/b%20c"})
     CHECK(pathFromUri(uri) == "/a/b c");
   for (const char* uri : {"untitled:1", "file://host/a", "file:a", "file:///a%00b"})
     CHECK_FALSE(pathFromUri(uri));
