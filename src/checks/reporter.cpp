@@ -30,7 +30,20 @@ std::string coordinates(const eval::Dim3& index, const eval::Dim3& shape) {
   return shape[1] > 1 ? fmt::format("({}, {})", index[0], index[1]) : std::to_string(index[0]);
 }
 
-/// The pointer or array that an access goes through.
+/// What holds the memory that a call touches or returns: its first pointer, or else its object.
+const Expr* holderOf(const CallExpr& call) {
+  for (const Expr* argument : call.arguments())
+    if (argument->getType()->isPointerType() && !isa<CXXDefaultArgExpr>(argument))
+      return argument;
+  if (const auto* method = dyn_cast<CXXMemberCallExpr>(&call)) {
+    const Expr* object = method->getImplicitObjectArgument();
+    return object && !object->isImplicitCXXThis() ? object : nullptr;
+  }
+  return call.getNumArgs() > 0 && !call.getArg(0)->getType()->isArithmeticType() ? call.getArg(0)
+                                                                                 : nullptr;
+}
+
+/// The pointer, array or view that an access goes through.
 const Expr* baseOf(const Stmt* access) {
   const auto* expression = dyn_cast_or_null<Expr>(access);
   while (expression) {
@@ -46,8 +59,8 @@ const Expr* baseOf(const Stmt* access) {
       expression = binary->getLHS();
     else if (member && !member->getType()->isPointerType())
       expression = member->getBase();
-    else if (call && call->getNumArgs() > 0)
-      expression = call->getArg(0);
+    else if (const Expr* holder = call ? holderOf(*call) : nullptr)
+      expression = holder;
     else
       break;
   }

@@ -44,6 +44,31 @@ TEST_CASE("a finding names its witness, the other places and its page") {
         "the launch on line 10");
 }
 
+TEST_CASE("memory that a call returns is named by the view or pointer that holds it") {
+  const auto messageFor = [](const std::string& access) {
+    return onlyFinding("global-out-of-bounds", cudaSource(R"(
+struct View {
+  float* data;
+  __device__ float& at(int i) { return data[i]; }
+  __device__ float& operator()(int i) { return data[i]; }
+};
+__device__ float& nth(int i, float* data) { return data[i]; }
+__global__ void fill(View view, float* raw) {
+  const int index = threadIdx.x;
+  )" + access + R"( = 0;
+}
+int main() {
+  float* data;
+  cudaMalloc(&data, 16 * sizeof(float));
+  fill<<<1, 17>>>(View{data}, data);
+})"))
+        .message;
+  };
+  CHECK_THAT(messageFor("view.at(index)"), Catch::Contains("element 16 of `view`"));
+  CHECK_THAT(messageFor("view(index)"), Catch::Contains("element 16 of `view`"));
+  CHECK_THAT(messageFor("nth(index, raw)"), Catch::Contains("element 16 of `raw`"));
+}
+
 TEST_CASE("a subscript too long to quote is named by its array") {
   const Diagnostic finding = onlyFinding("shared-out-of-bounds", cudaSource(R"(
 __global__ void fill() {
