@@ -2,7 +2,6 @@
 
 #include "cudals/text/strings.h"
 #include "diagnostic_policy.h"
-#include "dialect.h"
 #include "missing_header.h"
 
 #include <clang/Basic/AllDiagnostics.h>
@@ -47,15 +46,18 @@ bool isInLibraryBody(const Diagnostic& diagnostic, const Sema& sema) {
          diagnostic.getID() != diag::err_pp_hash_error;
 }
 
-bool isInDeviceCode(const Sema& sema) {
-  const FunctionDecl* function = sema.getCurFunctionDecl();
-  return function != nullptr && isForDeviceOnly(*function);
-}
-
 /// Whether a note tells how the compiler came to a place, rather than what else is there.
 bool isBacktrace(const Diagnostic& note) {
   const StringRef text = note.getDiags()->getDiagnosticIDs()->getDescription(note.getID());
   return text.starts_with("in ") || text.starts_with("while ") || text.starts_with("during ");
+}
+
+/// Whether a note says that a call failed only because an earlier error spoiled the callee. That
+/// error is shown by itself, or else it is one that nvcc does not give.
+bool blamesSpoiledCallee(const Diagnostic& note) {
+  return note.getID() == diag::note_ovl_candidate_substitution_failure &&
+         note.getDiags()->getNumErrors() > 1 && note.getNumArgs() > 1 &&
+         note.getArgKind(1) == DiagnosticsEngine::ak_std_string && note.getArgStdStr(1).empty();
 }
 
 /// The range that Clang underlines around the diagnostic's own token, if it is on one line.
@@ -88,6 +90,8 @@ void DiagnosticCollector::HandleDiagnostic(DiagnosticsEngine::Level level,
   } else if (level != DiagnosticsEngine::Note) {
     flush();
     begin(level, diagnostic);
+  } else if (blamesSpoiledCallee(diagnostic)) {
+    pending_.reset();
   } else if (pending_) {
     addNote(diagnostic);
   }
@@ -102,7 +106,7 @@ void DiagnosticCollector::begin(DiagnosticsEngine::Level level, const Diagnostic
         sources.getFileOffset(location) + 2 >= sources.getFileIDSize(sources.getMainFileID());
 
   const std::optional<Severity> severity =
-      severityOf(diagnostic, level, options_, sema_ != nullptr && isInDeviceCode(*sema_));
+      severityOf(diagnostic, level, options_, sema_ ? sema_->getCurFunctionDecl() : nullptr);
   hasTemplateErrors_ |=
       severity == Severity::Error && sema_ != nullptr && sema_->inTemplateInstantiation();
   if (!severity || diagnostics_.size() >= kMaxDiagnostics ||

@@ -1,7 +1,11 @@
 #include "diagnostic_policy.h"
 
+#include "dialect.h"
+
 #include <clang/AST/Decl.h>
 #include <clang/Basic/AllDiagnostics.h>
+#include <clang/Basic/SourceManager.h>
+#include <clang/Lex/Lexer.h>
 #include <llvm/ADT/StringSet.h>
 
 #include <bit>
@@ -139,6 +143,20 @@ bool isAcceptedSilently(const Diagnostic& diagnostic) {
   return isa<TypedefNameDecl>(named) && !named->isDeprecated();
 }
 
+/// Whether Clang, in an instantiation, found that `object.name<1>(x)` needed `template` before the
+/// name. nvcc parses a template's text anew for each instantiation, and so needs none; GCC does.
+bool lacksTemplateKeyword(const Diagnostic& diagnostic) {
+  if (diagnostic.getID() == diag::err_template_kw_missing)
+    return true;
+  // This is all that Clang says where the name comes from a using-declaration.
+  if (diagnostic.getID() != diag::err_bound_member_function || diagnostic.getNumRanges() == 0)
+    return false;
+  const SourceManager& sources = diagnostic.getSourceManager();
+  const std::optional<Token> next = Lexer::findNextToken(
+      sources.getSpellingLoc(diagnostic.getRange(0).getEnd()), sources, LangOptions());
+  return next && next->is(tok::less);
+}
+
 StringRef nameOf(unsigned id) {
   switch (id) {
 #define DIAG(NAME, ...)                                                                            \
@@ -171,13 +189,16 @@ std::vector<std::string> warningArguments(Language language) {
 }
 
 std::optional<Severity> severityOf(const Diagnostic& diagnostic, DiagnosticsEngine::Level level,
-                                   const project::CompileOptions& options, bool isDeviceCode) {
+                                   const project::CompileOptions& options,
+                                   const FunctionDecl* function) {
   const unsigned id = diagnostic.getID();
   const bool isCuda = options.language == Language::Cuda;
   if (level < DiagnosticsEngine::Warning || (isCuda && isAboutHostAssembly(id)) ||
-      isAcceptedSilently(diagnostic))
+      isAcceptedSilently(diagnostic) ||
+      (function && isForDevice(*function) && lacksTemplateKeyword(diagnostic)))
     return std::nullopt;
-  if (level >= DiagnosticsEngine::Error && !isOnlyWarnedOf(id, isDeviceCode))
+  if (level >= DiagnosticsEngine::Error &&
+      !isOnlyWarnedOf(id, function && isForDeviceOnly(*function)))
     return Severity::Error;
   if (options.warningsDisabled)
     return std::nullopt;

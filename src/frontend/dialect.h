@@ -18,6 +18,8 @@ void addSpecifiers(clang::Sema& sema);
 
 /// Whether those annotations make it a function that the host's compiler never sees.
 bool isForDeviceOnly(const clang::FunctionDecl& function);
+/// Whether they make it one for the device, with or without the host.
+bool isForDevice(const clang::FunctionDecl& function);
 
 /// Declares, as they are met, the hundreds of private intrinsics that the toolkit's wrappers under
 /// `crt/` call and that only nvcc knows.

@@ -32,6 +32,11 @@ public:
   }
 };
 
+bool isAnnotated(const Decl& decl, StringRef annotation) {
+  return llvm::any_of(decl.specific_attrs<AnnotateAttr>(),
+                      [&](const auto* each) { return each->getAnnotation() == annotation; });
+}
+
 void annotate(Decl& decl, StringRef annotation, const ParsedAttr& written) {
   decl.addAttr(
       AnnotateAttr::Create(decl.getASTContext(), annotation, nullptr, 0, written.getRange()));
@@ -110,11 +115,11 @@ void addSpecifiers(Sema& sema) {
 }
 
 bool isForDeviceOnly(const FunctionDecl& function) {
-  const auto has = [&](StringRef annotation) {
-    return llvm::any_of(function.specific_attrs<AnnotateAttr>(),
-                        [&](const auto* each) { return each->getAnnotation() == annotation; });
-  };
-  return has("cudals.global") || (has("cudals.device") && !has("cudals.host"));
+  return isForDevice(function) && !isAnnotated(function, "cudals.host");
+}
+
+bool isForDevice(const FunctionDecl& function) {
+  return isAnnotated(function, "cudals.global") || isAnnotated(function, "cudals.device");
 }
 
 } // namespace cudals::frontend

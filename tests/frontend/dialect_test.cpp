@@ -73,6 +73,40 @@ TEST_CASE("nvcc only warns of some errors of C++") {
   )");
 }
 
+TEST_CASE("only the host's code needs `template` before a dependent name") {
+  const std::string callee = R"(
+    struct Base {
+      template <int N> __host__ __device__ int get(int x) { return x + N; }
+      template <int N> static __host__ __device__ int make(int x) { return x * N; }
+    };
+    struct Derived : Base { using Base::get; };
+  )";
+  checkAccepted(callee + R"(
+    template <class T> __device__ auto member(T t) { auto got = t.get<1>(2); return got; }
+    template <class T> __host__ __device__ int pointed(T* t) { return t->get<1>(2); }
+    template <class T> __device__ auto scoped() { return T::make<3>(4); }
+    template <class T> __device__ int sum(T t) { auto x = member(t); return x + scoped<T>(); }
+    __global__ void kernel(int* out, Base base, Derived derived) {
+      *out = sum(base) + sum(derived) + pointed(&base) + pointed(&derived) + member(base);
+    }
+  )");
+  for (const char* rejected : {
+           "template <class T> int f(T t) { return t.get<1>(2); } int x = f(Base{});",
+           "template <class T> int f(T t) { return t.get<1>(2); } int x = f(Derived{});",
+           "template <class T> auto f(T t) { return t.none; } int x = f(1), y = f(2);",
+           "template <class T> typename T::none f(T); int x = f(1);",
+           "template <class T> __device__ int f(T t) { return t.get + 1; }"
+           "__global__ void kernel() { f(Derived{}); }",
+       }) {
+    CAPTURE(rejected);
+    frontend::Document document(cudaSource(callee + rejected));
+    const auto unit =
+        document.parseTransient({}, frontend::Depth::Thorough, frontend::Preamble::Ignore);
+    REQUIRE(unit->diagnostics().size() == 1);
+    CHECK(unit->diagnostics().front().severity == model::Severity::Error);
+  }
+}
+
 TEST_CASE("specifiers take no part in redeclaration") {
   checkAccepted(R"(
     __device__ int twice(int);
