@@ -113,9 +113,7 @@ model::Diagnostic* Reporter::report(std::string_view id, const Range& range, std
 model::Diagnostic* Reporter::report(std::string_view id, const eval::Site& site,
                                     std::string message) {
   statements_.emplace(site.statement, id);
-  eval::Site place = site;
-  while (place && !unit_.rangeOf(rangeFor(*place.statement)))
-    place = evaluation_.callerOf(place);
+  const eval::Site place = inThisFile(site);
   const bool isElsewhere = place.statement != site.statement;
   // How another file's code performs is that file's concern.
   if (!place || (isElsewhere && evaluation_.block() &&
@@ -153,12 +151,23 @@ void Reporter::note(model::Diagnostic* finding, const eval::Site& site, std::str
       finding->notes.push_back({std::move(*location), std::move(message)});
 }
 
+eval::Site Reporter::inThisFile(eval::Site site) const {
+  while (site && !unit_.rangeOf(rangeFor(*site.statement)))
+    site = evaluation_.callerOf(site);
+  return site;
+}
+
 void Reporter::noteObject(model::Diagnostic* finding, const eval::Object& object) const {
-  if (object.origin)
+  if (object.origin) {
     note(finding, object.origin, "allocated here");
-  else if (finding && object.decl)
+    // A header's wrapper may make every buffer; the line that uses it tells which one is meant.
+    const eval::Site own = inThisFile(object.origin);
+    if (own && own.statement != inUsersCode(object.origin).statement)
+      note(finding, own, "allocated for this line");
+  } else if (finding && object.decl) {
     if (std::optional<Location> location = unit_.locationOf(object.decl->getLocation()))
       finding->notes.push_back({std::move(*location), "declared here"});
+  }
 }
 
 std::optional<Range> Reporter::spelledRange(const Stmt* code) const {

@@ -59,6 +59,8 @@ public:
 private:
   /// `site`, or the first of its callers that is outside the system's headers.
   eval::Site inUsersCode(eval::Site site) const;
+  /// `site`, or the first of its callers that is in the file being checked.
+  eval::Site inThisFile(eval::Site site) const;
 
   const frontend::ParsedUnit& unit_;
   const eval::Evaluation& evaluation_;

@@ -126,6 +126,24 @@ TEST_CASE("a fault in a header sits on the line of the file that leads to it") {
   CHECK(finding.notes.at(0).location.range.start.line == 2);
 }
 
+TEST_CASE("memory from a header's wrapper is traced to the line that asked for it") {
+  model::Source source = cudaSource(R"(#include "make.cuh"
+__global__ void fill(int* data) { data[threadIdx.x] = 0; }
+void run() {
+  int* large = make(64);
+  int* small = make(32);
+  fill<<<1, 64>>>(large);
+  fill<<<1, 64>>>(small);
+})");
+  source.unsavedFiles["/cudals-test/make.cuh"] =
+      "int* make(int n) { int* data; cudaMalloc(&data, n * sizeof(int)); return data; }";
+  const Diagnostic finding = onlyFinding("global-out-of-bounds", source);
+  REQUIRE(finding.notes.size() == 3);
+  CHECK(finding.notes[1].location.path == "/cudals-test/make.cuh");
+  CHECK(finding.notes[2].location.path == source.path);
+  CHECK(finding.notes[2].location.range.start.line == 4);
+}
+
 TEST_CASE("a function with a compile error is not checked, and its neighbours are") {
   const std::vector<Diagnostic> findings =
       findingsOf("shared-race", cudaSource(faulty("shared-race") + R"(
