@@ -143,10 +143,11 @@ bool isAcceptedSilently(const Diagnostic& diagnostic) {
   return isa<TypedefNameDecl>(named) && !named->isDeprecated();
 }
 
-/// Whether Clang, in an instantiation, found that `object.name<1>(x)` needed `template` before the
-/// name. nvcc parses a template's text anew for each instantiation, and so needs none; GCC does.
-bool lacksTemplateKeyword(const Diagnostic& diagnostic) {
-  if (diagnostic.getID() == diag::err_template_kw_missing)
+/// Whether an instantiation shows that `object.name<1>(x)` needed `template`, or `T::name` needed
+/// `typename`. nvcc parses a template's text anew for each, and so needs neither; GCC does.
+bool lacksKeyword(const Diagnostic& diagnostic) {
+  if (diagnostic.getID() == diag::err_template_kw_missing ||
+      diagnostic.getID() == diag::err_typename_missing)
     return true;
   // This is all that Clang says where the name comes from a using-declaration.
   if (diagnostic.getID() != diag::err_bound_member_function || diagnostic.getNumRanges() == 0)
@@ -195,7 +196,8 @@ std::optional<Severity> severityOf(const Diagnostic& diagnostic, DiagnosticsEngi
   const bool isCuda = options.language == Language::Cuda;
   if (level < DiagnosticsEngine::Warning || (isCuda && isAboutHostAssembly(id)) ||
       isAcceptedSilently(diagnostic) ||
-      (function && isForDevice(*function) && lacksTemplateKeyword(diagnostic)))
+      (function && function->isTemplateInstantiation() && isForDevice(*function) &&
+       lacksKeyword(diagnostic)))
     return std::nullopt;
   if (level >= DiagnosticsEngine::Error &&
       !isOnlyWarnedOf(id, function && isForDeviceOnly(*function)))

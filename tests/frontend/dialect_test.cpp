@@ -73,9 +73,10 @@ TEST_CASE("nvcc only warns of some errors of C++") {
   )");
 }
 
-TEST_CASE("only the host's code needs `template` before a dependent name") {
+TEST_CASE("only the host's code needs `template` or `typename` before a dependent name") {
   const std::string callee = R"(
     struct Base {
+      using Value = short;
       template <int N> __host__ __device__ int get(int x) { return x + N; }
       template <int N> static __host__ __device__ int make(int x) { return x * N; }
     };
@@ -85,7 +86,12 @@ TEST_CASE("only the host's code needs `template` before a dependent name") {
     template <class T> __device__ auto member(T t) { auto got = t.get<1>(2); return got; }
     template <class T> __host__ __device__ int pointed(T* t) { return t->get<1>(2); }
     template <class T> __device__ auto scoped() { return T::make<3>(4); }
-    template <class T> __device__ int sum(T t) { auto x = member(t); return x + scoped<T>(); }
+    template <class T> __device__ T as(int x) { return T(x); }
+    template <class T> __device__ int as(float x) { return 0; }
+    template <class T> __device__ int typed(T t) {
+      return sizeof(T::Value) + T::Value(1) + as<decltype(t)::Value>(2);
+    }
+    template <class T> __device__ int sum(T t) { return member(t) + scoped<T>() + typed(t); }
     __global__ void kernel(int* out, Base base, Derived derived) {
       *out = sum(base) + sum(derived) + pointed(&base) + pointed(&derived) + member(base);
     }
@@ -93,6 +99,8 @@ TEST_CASE("only the host's code needs `template` before a dependent name") {
   for (const char* rejected : {
            "template <class T> int f(T t) { return t.get<1>(2); } int x = f(Base{});",
            "template <class T> int f(T t) { return t.get<1>(2); } int x = f(Derived{});",
+           "template <class T> int f(T t) { return T::Value(1); } int x = f(Base{});",
+           "template <class T> __device__ void f(T t) { T::Value x; }",
            "template <class T> auto f(T t) { return t.none; } int x = f(1), y = f(2);",
            "template <class T> typename T::none f(T); int x = f(1);",
            "template <class T> __device__ int f(T t) { return t.get + 1; }"
