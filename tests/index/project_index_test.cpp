@@ -47,7 +47,7 @@ public:
                {.roots = {workspace.root()},
                 .parse = [this](const model::Source& source, const auto& query,
                                 index::Urgency urgency) { return parse(source, query, urgency); },
-                .warn = [this](const std::string& text) { warning = text; },
+                .warn = [this](const std::string& text) { warned_.set_value(text); },
                 .maxWeight = limit}) {}
   ~Server() {
     index_.stop();
@@ -73,8 +73,13 @@ public:
   project::Project& project() { return project_; }
   Names takeCollected() { return std::exchange(collected_, {}); }
 
+  /// The one warning, which may come from the background's thread. Empty if none comes.
+  std::string warning() {
+    std::future<std::string> text = warned_.get_future();
+    return text.wait_for(std::chrono::seconds(10)) == std::future_status::ready ? text.get() : "";
+  }
+
   int left = 0;
-  std::string warning;
 
 private:
   Result<std::string> parse(const model::Source& source, const model::UnitIndexQuery& query,
@@ -116,6 +121,7 @@ private:
 
   const TemporaryFolder& workspace_;
   Names collected_;
+  std::promise<std::string> warned_;
   std::promise<void> ended_;
   std::future<void> hasEnded_ = ended_.get_future();
   project::Project project_;
@@ -282,7 +288,7 @@ TEST_CASE("the index stops at its size limit, and says so") {
   Server server(workspace, 2);
   CHECK(server.update() == Names{"a.cu", "shared.cuh"});
   CHECK(server.left == 1);
-  CHECK_CONTAINS(server.warning, "limit of 2 names");
+  CHECK_CONTAINS(server.warning(), "limit of 2 names");
 }
 
 TEST_CASE("an index that is cut short or inconsistent is not decoded") {

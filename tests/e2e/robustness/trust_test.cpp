@@ -1,6 +1,7 @@
 #include "support.h"
 
 #include "cudals/support/files.h"
+#include "helpers/sanitizers.h"
 
 #include <llvm/Object/ELFObjectFile.h>
 
@@ -65,7 +66,7 @@ int a = theOnlyFault;
 )";
   folder.write("a.cu", code);
   fs::create_directory(folder.path("tmp"));
-  const auto before = timesUnder(folder.root());
+  auto before = timesUnder(folder.root());
 
   Editor editor(folder, {.environment = {"TMPDIR=" + folder.path("tmp"),
                                          "PATH=" + folder.path("bin") + ":/usr/bin:/bin",
@@ -75,6 +76,9 @@ int a = theOnlyFault;
   askEverything(editor, "a.cu", {10, 4});
   editor.command("cudals.doctor", {{"uri", editor.uri("a.cu")}});
   CHECK(editor.quit() == 0);
+  // TSan's runtime makes and removes a file there as each process starts.
+  if (kIsSanitized)
+    before.at(folder.path("tmp")) = stampOf(folder.path("tmp"))->modifiedNanoseconds;
   CHECK(timesUnder(folder.root()) == before);
 }
 
