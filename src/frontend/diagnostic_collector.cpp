@@ -38,7 +38,8 @@ bool isMissingHeader(StringRef code) {
 bool isInLibraryBody(const Diagnostic& diagnostic, const Sema& sema) {
   const FunctionDecl* function = sema.getCurFunctionDecl(/*AllowLambda=*/true);
   const SourceManager& sources = sema.getSourceManager();
-  return function != nullptr && !sema.inTemplateInstantiation() &&
+  // A lambda has no type until its captures and parameters have been read.
+  return function != nullptr && !function->getType().isNull() && !sema.inTemplateInstantiation() &&
          !function->getReturnType()->isUndeducedType() && diagnostic.getLocation().isValid() &&
          sources.isInSystemHeader(diagnostic.getLocation()) &&
          sources.isInSystemHeader(sources.getSpellingLoc(diagnostic.getLocation())) &&

@@ -64,6 +64,19 @@ TEST_CASE("a lambda's specifiers come before its template parameters") {
   )");
 }
 
+TEST_CASE("a mistake in any part of a lambda is one error on its line") {
+  const std::string lambda =
+      GENERATE("[none] {}", "[&none](int) {}", "[y = none] {}", "[x, x] {}", "[this] {}",
+               "[](None) {}", "[](int y = none) {}", "[]() -> None {}", "[]<None N>() {}",
+               "[] { none; }", "[none] __device__() {}", "[=] __device__(None) {}");
+  CAPTURE(lambda);
+  frontend::Document document(
+      cudaSource("template <class F> void use(F) {}\nvoid run(int x) { use(" + lambda + "); }"));
+  REQUIRE(document.shown().diagnostics().size() == 1);
+  CHECK(document.shown().diagnostics().front().severity == model::Severity::Error);
+  CHECK(document.shown().diagnostics().front().range.start.line == 1);
+}
+
 TEST_CASE("nvcc only warns of some errors of C++") {
   checkAccepted(R"(
     void* advance(void* base, int n) { int sized[n] = {0}; return base + sized[0]; }
