@@ -14,6 +14,8 @@ using namespace clang;
 /// specifiers. `__attribute__((x))` becomes `[[,x]]`, which has as many tokens.
 class LambdaSpecifiers {
 public:
+  explicit LambdaSpecifiers(Preprocessor& preprocessor) : preprocessor_(preprocessor) {}
+
   void see(Token& token, tok::TokenKind previous) {
     if (opening_ > 0) {
       replace(token, --opening_ == 1 ? tok::l_square : tok::comma);
@@ -25,12 +27,15 @@ public:
     } else if (templateDepth_ > 0) {
       templateDepth_ += token.is(tok::less) - token.is(tok::greater);
       templateDepth_ -= 2 * token.is(tok::greatergreater);
-      if (token.isOneOf(tok::semi, tok::l_brace, tok::r_square))
-        templateDepth_ = afterCaptures_ = false;
-    } else if (afterCaptures_ && token.is(tok::kw___attribute)) {
+      if (token.isOneOf(tok::semi, tok::l_brace, tok::r_square)) {
+        templateDepth_ = 0;
+        closed_ = Brackets::Other;
+      }
+    } else if (token.is(tok::kw___attribute) && followsCaptures(token)) {
       replace(token, tok::l_square);
+      closed_ = Brackets::Captures;
       opening_ = parentheses_ = 2;
-    } else if (afterCaptures_ && token.is(tok::less)) {
+    } else if (closed_ == Brackets::Captures && token.is(tok::less)) {
       templateDepth_ = 1;
     } else {
       trackBrackets(token, previous);
@@ -38,28 +43,49 @@ public:
   }
 
 private:
+  /// After `)` or `>`, brackets may hold a subscript or a bound, but also captures: `if (c) [] {}`.
+  enum class Brackets { Captures, Either, Other };
+
+  static Brackets bracketsAfter(tok::TokenKind previous) {
+    if (previous == tok::r_paren || previous == tok::greater)
+      return Brackets::Either;
+    return llvm::is_contained({tok::identifier, tok::r_square, tok::kw_operator, tok::l_square},
+                              previous)
+               ? Brackets::Other
+               : Brackets::Captures;
+  }
+
+  bool followsCaptures(const Token& attribute) const {
+    if (closed_ != Brackets::Either)
+      return closed_ == Brackets::Captures;
+    for (SourceLocation place = attribute.getLocation(); place.isMacroID();
+         place = preprocessor_.getSourceManager().getImmediateMacroCallerLoc(place))
+      if (llvm::is_contained({"__device__", "__host__"},
+                             preprocessor_.getImmediateMacroName(place)))
+        return true;
+    return false;
+  }
+
   static void replace(Token& token, tok::TokenKind kind) {
     token.setKind(kind);
     token.setIdentifierInfo(nullptr);
   }
 
   void trackBrackets(const Token& token, tok::TokenKind previous) {
-    afterCaptures_ = false;
+    closed_ = Brackets::Other;
     if (token.is(tok::l_square)) {
-      const bool followsOperand = previous == tok::identifier || previous == tok::r_square ||
-                                  previous == tok::r_paren || previous == tok::greater ||
-                                  previous == tok::kw_operator || previous == tok::l_square;
-      if (previous == tok::l_square && !brackets_.empty())
-        brackets_.back() = false;
-      brackets_.push_back(!followsOperand);
-    } else if (token.is(tok::r_square) && !brackets_.empty()) {
-      afterCaptures_ = brackets_.pop_back_val();
+      if (previous == tok::l_square && !open_.empty())
+        open_.back() = Brackets::Other;
+      open_.push_back(bracketsAfter(previous));
+    } else if (token.is(tok::r_square) && !open_.empty()) {
+      closed_ = open_.pop_back_val();
     }
   }
 
-  /// For each open `[`, whether it may begin a lambda.
-  SmallVector<bool, 16> brackets_;
-  bool afterCaptures_ = false;
+  Preprocessor& preprocessor_;
+  SmallVector<Brackets, 16> open_;
+  /// The brackets that ended just before, not counting specifiers and template parameters.
+  Brackets closed_ = Brackets::Other;
   int templateDepth_ = 0;
   int opening_ = 0;
   int parentheses_ = 0;
@@ -69,7 +95,7 @@ class TokenRewriter {
 public:
   explicit TokenRewriter(Sema& sema)
       : sema_(sema), preprocessor_(sema.getPreprocessor()), spelling_(preprocessor_),
-        noinline_(preprocessor_.getIdentifierInfo("__noinline__")) {}
+        lambdas_(preprocessor_), noinline_(preprocessor_.getIdentifierInfo("__noinline__")) {}
 
   /// The preprocessor hands out the very token that it is about to return.
   void operator()(const Token& seen) {

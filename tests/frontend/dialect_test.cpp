@@ -55,6 +55,19 @@ TEST_CASE("lambdas take specifiers") {
   )");
 }
 
+TEST_CASE("a lambda with specifiers may stand where a subscript could") {
+  checkAccepted(R"(
+    #define BOTH __host__ __device__
+    __device__ int pick(int x) {
+      if (x > 0) [&] __device__() { ++x; }();
+      for (int i = 0; i < 2; ++i) [&x] BOTH { ++x; }();
+      (void)[x] __device__() {};
+      float (*rows)[4] __attribute__((aligned(8))) = nullptr;
+      return rows == nullptr && x > [] __device__ { return 1; }();
+    }
+  )");
+}
+
 TEST_CASE("a lambda's specifiers come before its template parameters") {
   checkAccepted(R"(
     struct Runner {
