@@ -1,5 +1,6 @@
 #include "inference.h"
 #include "lists.h"
+#include "open_conditions.h"
 #include "paths.h"
 
 #include "cudals/project/words.h"
@@ -126,24 +127,21 @@ private:
     std::string leastStandard;
     std::string architectures;
   };
-  /// `Later` is a branch that is not taken, though a later one of its `if` may be.
-  enum class Branch { Taken, Later, Never };
 
   void readScript(const std::string& path) {
     if (scripts_.size() == kMaxScripts || !scripts_.insert(path).second)
       return;
-    std::vector<Branch> open;
+    OpenConditions conditions;
     for (const Call& call : parseCalls(files_.read(path, nullptr, kMaxScriptBytes).value_or(""))) {
-      const bool live = open.empty() || open.back() == Branch::Taken;
       if (isListed(call.name, "if foreach while function macro")) {
-        open.push_back(live && call.name == "if" ? branchOf(call.arguments) : Branch::Never);
-      } else if (!open.empty() && (call.name == "else" || call.name == "elseif")) {
-        open.back() = open.back() != Branch::Later ? Branch::Never
-                      : call.name == "else"        ? Branch::Taken
-                                                   : branchOf(call.arguments);
-      } else if (!open.empty() && call.name.starts_with("end")) {
-        open.pop_back();
-      } else if (live) {
+        conditions.begin(
+            [&] { return call.name == "if" ? branchOf(call.arguments) : Branch::Never; });
+      } else if (call.name == "else" || call.name == "elseif") {
+        conditions.nextBranch(
+            [&] { return call.name == "else" ? Branch::Taken : branchOf(call.arguments); });
+      } else if (call.name.starts_with("end")) {
+        conditions.end();
+      } else if (conditions.isLive()) {
         variables_["CMAKE_CURRENT_LIST_DIR"] = parentOf(path);
         if (const std::vector<std::string> arguments = expand(call.arguments); !arguments.empty())
           run(call.name, arguments[0], Words(arguments).drop_front());

@@ -1,5 +1,6 @@
 #include "inference.h"
 #include "lists.h"
+#include "open_conditions.h"
 #include "paths.h"
 
 #include "cudals/project/words.h"
@@ -45,22 +46,20 @@ public:
   void read(const std::string& path) {
     if (scripts_.size() == kMaxScripts || !scripts_.insert(path).second)
       return;
-    std::vector<Branch> open;
+    OpenConditions conditions;
     std::string rule;
     for (const std::string& whole :
          logicalLines(files_.read(path, nullptr, kMaxScriptBytes).value_or(""))) {
       const StringRef line = StringRef(whole).split('#').first.trim();
       const StringRef keyword = line.take_while(llvm::isAlpha);
       const StringRef rest = line.drop_front(keyword.size()).ltrim();
-      const bool live = open.empty() || open.back() == Branch::Taken;
+      const bool live = conditions.isLive();
       if (isListed(keyword, "ifeq ifneq ifdef ifndef define")) {
-        open.push_back(live ? branchOf(line) : Branch::Never);
-      } else if (keyword == "else" && !open.empty() && !whole.starts_with('\t')) {
-        open.back() = open.back() != Branch::Later ? Branch::Never
-                      : rest.empty()               ? Branch::Taken
-                                                   : branchOf(rest);
-      } else if ((keyword == "endif" || keyword == "endef") && !open.empty()) {
-        open.pop_back();
+        conditions.begin([&] { return branchOf(line); });
+      } else if (keyword == "else" && !whole.starts_with('\t')) {
+        conditions.nextBranch([&] { return rest.empty() ? Branch::Taken : branchOf(rest); });
+      } else if (keyword == "endif" || keyword == "endef") {
+        conditions.end();
       } else if (live && whole.starts_with('\t') && !rule.empty()) {
         recipes_.push_back({rule, line.str()});
       } else if (live && (line.starts_with("include ") || line.starts_with("-include "))) {
@@ -106,8 +105,6 @@ public:
   }
 
 private:
-  /// `Later` is a branch that is not taken, though a later one of its condition may be.
-  enum class Branch { Taken, Later, Never };
   struct Recipe {
     std::string rule;
     std::string command;
