@@ -168,8 +168,9 @@ private:
     stepsLeft_ -= evaluator_.runHost(function, options).steps;
     std::vector<Diagnostic> ragged = reporter_.take();
     std::erase_if(ragged, [](const Diagnostic& finding) {
-      return !llvm::is_contained({"global-out-of-bounds", "divergent-barrier", "warp-mask"},
-                                 StringRef(finding.code));
+      return !llvm::is_contained(
+          {"global-out-of-bounds", "uninitialized-read", "divergent-barrier", "warp-mask"},
+          StringRef(finding.code));
     });
     for (Diagnostic& finding : ragged)
       finding.message += ", if the size is " + std::to_string(kRaggedSize);

@@ -38,7 +38,17 @@ public:
         object);
   }
 
-  void launchBegins(const eval::Launch&) override { evaluated_ = false; }
+  void launchBegins(const eval::Launch& launch) override {
+    evaluated_ = false;
+    callersVectors_.clear();
+    for (const eval::Launch::Pointer& pointer : launch.pointers)
+      if (pointer.isDirect && evaluation.object(pointer.object).space == eval::Space::Foreign &&
+          eval::isDataOfHostVector(
+              dyn_cast_or_null<Expr>(argumentSite(launch, pointer.argument).statement)) &&
+          !StringRef(reporter.unit().source().text).contains("HostRegister"))
+        callersVectors_.push_back(pointer.object);
+  }
+
   void blockEnds(bool finished) override { evaluated_ |= finished; }
 
   void deviceAccess(const eval::Access& access) override {
@@ -71,9 +81,9 @@ public:
 private:
   void checkUseOnDevice(const eval::Site& site, eval::ObjectId id) {
     const eval::Object& object = evaluation.object(id);
-    if (object.space != eval::Space::Host)
-      return;
     const eval::Launch& launch = *evaluation.launch();
+    if (object.space != eval::Space::Host && !llvm::is_contained(callersVectors_, id))
+      return;
     const auto* pointer = llvm::find_if(
         launch.pointers, [&](const eval::Launch::Pointer& given) { return given.object == id; });
     if (pointer != launch.pointers.end())
@@ -97,6 +107,8 @@ private:
   }
 
   bool evaluated_ = false;
+  /// The elements of standard vectors that an unseen caller made, in a file that pins none.
+  SmallVector<eval::ObjectId, 2> callersVectors_;
 };
 
 /// The `__constant__` variable that `target` is, or is a part of.

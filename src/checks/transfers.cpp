@@ -5,7 +5,6 @@
 #include "cudals/cuda/source_text.h"
 
 #include <clang/AST/ASTContext.h>
-#include <clang/AST/DeclTemplate.h>
 #include <clang/AST/ExprCXX.h>
 #include <fmt/format.h>
 
@@ -18,6 +17,8 @@ using eval::Space;
 using End = eval::Transfer::End;
 using Side = eval::Transfer::Side;
 
+constexpr std::int64_t kPointerSize = 8;
+
 /// Whether `whole` is `part` times `factor`, whatever their unknowns are.
 bool isMultiple(const Scalar& whole, const Scalar& part, std::uint64_t factor) {
   return !whole.is(Scalar::Varies) && !part.is(Scalar::Varies) &&
@@ -25,18 +26,17 @@ bool isMultiple(const Scalar& whole, const Scalar& part, std::uint64_t factor) {
          whole.term == part.term * factor;
 }
 
-/// Whether `pointer` is `data()` of a `std::vector` that has the standard allocator.
-bool isDataOfHostVector(const Expr* pointer) {
-  const auto* call =
-      dyn_cast_or_null<CXXMemberCallExpr>(pointer ? pointer->IgnoreParenCasts() : nullptr);
-  const auto* vector =
-      dyn_cast_or_null<ClassTemplateSpecializationDecl>(call ? call->getRecordDecl() : nullptr);
-  const auto isStandard = [](const NamedDecl* decl, StringRef name) {
-    return eval::identifierOf(decl) == name && decl->isInStdNamespace();
-  };
-  return isStandard(vector, "vector") && vector->getTemplateArgs().size() == 2 &&
-         eval::identifierOf(call->getMethodDecl()) == "data" &&
-         isStandard(vector->getTemplateArgs()[1].getAsType()->getAsRecordDecl(), "allocator");
+/// The first `sizeof` among the factors of `count`.
+const UnaryExprOrTypeTraitExpr* sizeofFactor(const Expr& count) {
+  const UnaryExprOrTypeTraitExpr* found = nullptr;
+  eval::walk(&count, [&](const Stmt& part) {
+    const auto* size = dyn_cast<UnaryExprOrTypeTraitExpr>(&part);
+    if (!found && size && size->getKind() == UETT_SizeOf)
+      found = size;
+    const auto* binary = dyn_cast<BinaryOperator>(&part);
+    return isa<ParenExpr, CastExpr>(part) || (binary && binary->getOpcode() == BO_Mul);
+  });
+  return found;
 }
 
 class Transfers : public Check {
@@ -52,9 +52,9 @@ public:
     if (sureLanes().none() || reporter.hasReported("memcpy-size", transfer.site))
       return;
     if (checkOverrun(transfer, transfer.destination, "destination") &&
-        checkOverrun(transfer, transfer.source, "source") && transfer.countExpression &&
-        !transfer.isByHost && checkUnit(transfer, transfer.destination, transfer.source))
-      checkUnit(transfer, transfer.source, transfer.destination);
+        checkOverrun(transfer, transfer.source, "source") && !transfer.isByHost &&
+        checkCount(transfer, transfer.destination, transfer.source))
+      checkCount(transfer, transfer.source, transfer.destination);
     if (reporter.hasReported("memcpy-size", transfer.site))
       reporter.blame(transfer.destination.pointer.object);
   }
@@ -62,7 +62,8 @@ public:
 private:
   Space spaceOf(const End& end) const {
     const Space space = evaluation.object(end.pointer.object).space;
-    return space == Space::Foreign && isDataOfHostVector(end.expression) ? Space::Host : space;
+    return space == Space::Foreign && eval::isDataOfHostVector(end.expression) ? Space::Host
+                                                                               : space;
   }
 
   /// Managed memory is on both sides, and the device reaches pinned memory too.
@@ -153,25 +154,69 @@ private:
                             : reporter.unit().context().getTypeSizeInChars(element).getQuantity();
   }
 
-  /// Whether the count is `sizeof` of the very pointer that is passed.
-  bool measuresPointer(const Expr& count, const End& end) const {
-    const auto* size = dyn_cast<UnaryExprOrTypeTraitExpr>(count.IgnoreParenImpCasts());
-    return size && !size->isArgumentType() && size->getTypeOfArgument()->isPointerType() &&
-           !elementOf(end)->isPointerType() &&
-           cuda::sourceText(reporter.unit(), *size->getArgumentExpr()->IgnoreParens()) ==
-               cuda::sourceText(reporter.unit(), *end.expression->IgnoreParenCasts());
+  bool checkCount(const eval::Transfer& transfer, const End& end, const End& other) {
+    if (!transfer.countExpression)
+      return checkRowWidth(transfer, end);
+    return checkSizeof(transfer, end, other) && checkUnit(transfer, end, other);
+  }
+
+  bool isSameText(const Expr& left, const Expr& right) const {
+    return cuda::sourceText(reporter.unit(), *left.IgnoreParenCasts()) ==
+           cuda::sourceText(reporter.unit(), *right.IgnoreParenCasts());
+  }
+
+  /// What `size` measures in place of the elements of `end`, if anything.
+  std::string wrongMeasure(const UnaryExprOrTypeTraitExpr& size, const End& end,
+                           const End& other) const {
+    const QualType measured = size.getTypeOfArgument();
+    const Expr* operand = size.isArgumentType() ? nullptr : size.getArgumentExpr();
+    const std::int64_t unit = elementSize(end);
+    if (operand && eval::isDataOfHostVector(end.expression) &&
+        isSameText(*operand, *cast<CXXMemberCallExpr>(end.expression->IgnoreParenCasts())
+                                  ->getImplicitObjectArgument()))
+      return "the size of the vector itself, not of its elements";
+    if (operand && measured->isPointerType() && !elementOf(end)->isPointerType() &&
+        isSameText(*operand, *end.expression) && !end.span.isNull() &&
+        (unit != kPointerSize || end.span.known() == kPointerSize))
+      return "the size of the pointer, not of what it points to";
+    if (!measured->isArithmeticType() || !elementOf(end)->isArithmeticType() ||
+        (other.expression && elementSize(other) != unit))
+      return {};
+    const std::int64_t given = reporter.unit().context().getTypeSizeInChars(measured).getQuantity();
+    if (given > 1 && given < unit && end.pointer.bits == 0 && !end.span.isNull() &&
+        isMultiple(evaluation.object(end.pointer.object).size, end.span, unit / given))
+      return fmt::format("{}, but each element of {} takes {} bytes", given,
+                         reporter.quoted(end.expression), unit);
+    return {};
+  }
+
+  bool checkSizeof(const eval::Transfer& transfer, const End& end, const End& other) {
+    const UnaryExprOrTypeTraitExpr* size = sizeofFactor(*transfer.countExpression);
+    if (!size || elementSize(end) == 0 ||
+        evaluation.object(end.pointer.object).size.sameAs(end.span))
+      return true;
+    const std::string measure = wrongMeasure(*size, end, other);
+    if (!measure.empty())
+      reporter.report("memcpy-size", transfer.site,
+                      fmt::format("{} is {}", reporter.quoted(size), measure));
+    return measure.empty();
+  }
+
+  /// The host's rows have no padding, as a rule, so their pitch is the width that is meant.
+  bool checkRowWidth(const eval::Transfer& transfer, const End& end) {
+    const Scalar& width = transfer.rowWidth;
+    const std::int64_t unit = elementSize(end);
+    if (end.side != Side::Host || unit <= 1 || width.countsBytes || width.isNull() ||
+        !end.pitch.countsBytes || !isMultiple(end.pitch, width, unit))
+      return true;
+    reportElementCount(transfer, *transfer.widthExpression, end, false);
+    return false;
   }
 
   bool checkUnit(const eval::Transfer& transfer, const End& end, const End& other) {
     const std::int64_t unit = elementSize(end);
     const eval::Object& object = evaluation.object(end.pointer.object);
     const Expr& count = *transfer.countExpression;
-    if (unit > 0 && measuresPointer(count, end) && object.size.known() != end.span.bits) {
-      reporter.report("memcpy-size", transfer.site,
-                      fmt::format("{} is the size of the pointer, not of what it points to",
-                                  reporter.quoted(&count)));
-      return false;
-    }
     const Scalar& given = end.span;
     if (unit <= 1 || elementSize(other) == 1 || given.countsBytes || given.isNull() ||
         (evaluation.object(other.pointer.object).size.sameAs(given)))
@@ -186,21 +231,27 @@ private:
         (!given.isKnown() || given.bits % unit == 0 ||
          isa<IntegerLiteral>(count.IgnoreParenImpCasts()) || !elementOf(end)->isArithmeticType()))
       return true;
+    reportElementCount(transfer, count, end, isElementCount && transfer.site.call == 0);
+    return false;
+  }
+
+  void reportElementCount(const eval::Transfer& transfer, const Expr& count, const End& end,
+                          bool isFixCertain) {
     const std::string type =
         elementOf(end).getAsString(reporter.unit().context().getPrintingPolicy());
     model::Diagnostic* finding = reporter.report(
         "memcpy-size", transfer.site,
         fmt::format("{} counts elements where bytes are meant: each `{}` of {} takes {}",
-                    reporter.quoted(&count), type, reporter.quoted(end.expression), unit));
-    reporter.noteObject(finding, object);
+                    reporter.quoted(&count), type, reporter.quoted(end.expression),
+                    elementSize(end)));
+    reporter.noteObject(finding, evaluation.object(end.pointer.object));
     const auto* binary = dyn_cast<BinaryOperator>(count.IgnoreImpCasts());
     const bool needsParentheses = (binary && binary->getOpcode() != BO_Mul) ||
                                   isa<ConditionalOperator>(count.IgnoreImpCasts());
     const std::string text = cuda::sourceText(reporter.unit(), count);
     reporter.offer(finding, fmt::format("Multiply by sizeof({})", type), &count,
                    fmt::format("{} * sizeof({})", needsParentheses ? "(" + text + ")" : text, type),
-                   isElementCount && transfer.site.call == 0);
-    return false;
+                   isFixCertain);
   }
 };
 

@@ -166,6 +166,7 @@ Value Machine::dispatch(Call& call) {
     terminate();
     return {};
   }
+  announceHostAccess(*this, call);
   const bool isPlain = call.facts.origin == Origin::Standard
                            ? isPlainStandard(call.facts) || comparesPlainStandard(call)
                            : call.facts.origin == Origin::System;

@@ -214,6 +214,13 @@ std::optional<Value> callSharedPointer(Machine& machine, Call& call) {
   if (!isCopy && !type->isPointerType())
     return std::nullopt;
   const Value address = isCopy ? machine.peek(call.value(0), pointer) : call.value(0);
+  // Without a deleter it will use `delete`, which is wrong for the runtime's memory whenever it
+  // does.
+  if (const Allocator allocator = machine.memory[address.uniform().object].allocator;
+      !isCopy && call.written.size() == 1 &&
+      (allocator == Allocator::CudaDevice || allocator == Allocator::CudaHost))
+    machine.notify(&Observer::release, Release{machine.siteOf(call.site()), address.uniform(),
+                                               Allocator::New, "delete"});
   machine.memory[address.uniform().object].escaped = true;
   machine.poke(*call.self, 8, address);
   return Value();

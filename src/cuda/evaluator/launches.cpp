@@ -20,6 +20,17 @@ bool isUsableExtent(const Scalar& extent, std::int64_t limit) {
   return extent.isKnown() && extent.bits >= 1 && extent.bits <= limit;
 }
 
+/// A hash of which parameters point into the same object.
+std::uint64_t aliasingOf(ArrayRef<Launch::Pointer> pointers) {
+  std::uint64_t hash = 0;
+  llvm::SmallDenseMap<ObjectId, unsigned, 8> firstArguments;
+  for (const Launch::Pointer& pointer : pointers)
+    if (const auto [first, isNew] = firstArguments.try_emplace(pointer.object, pointer.argument);
+        !isNew)
+      hash = mix(mix(hash, first->second), pointer.argument);
+  return hash;
+}
+
 } // namespace
 
 Value Machine::builtin(int variable, int axis) {
@@ -148,9 +159,12 @@ void Machine::startLaunch(LaunchRequest& request) {
     fingerprint = mix(fingerprint, target.size.bits * 16 + static_cast<int>(target.space) * 2 +
                                        target.state.written.empty());
   }
+  fingerprint = mix(fingerprint, aliasingOf(launch.pointers));
   LaunchRecord& record = launchRecords_[{launch.site.statement, kernel}];
+  // A loop's last launch is the one that meets the end of the data.
+  const std::size_t allowed = kMaxLaunchesPerSite + (inLastIteration_ ? 1 : 0);
   launch.isRepeat = launch.site && (llvm::is_contained(record.fingerprints, fingerprint) ||
-                                    record.fingerprints.size() >= kMaxLaunchesPerSite);
+                                    record.fingerprints.size() >= allowed);
   const bool hasBody = kernel && program.factsOf(*kernel).definition;
   if (hasBody && threads == 0)
     summary_.unshapedLaunches.push_back({kernel, knownShape});

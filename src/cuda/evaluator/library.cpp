@@ -108,7 +108,10 @@ StringRef rangeUses(StringRef name, std::size_t arguments) {
 }
 
 std::optional<Value> callOnDevice(Machine& machine, Call& call, StringRef name) {
-  if (name != "memcpy" || !isNear(call.scalar(2)) || call.scalar(2).bits > 64)
+  // An asynchronous copy may be done at once. One that fills with zeros reads less than its size.
+  const bool copies =
+      name == "memcpy" || (name == "__pipeline_memcpy_async" && call.scalar(3).isNull());
+  if (!copies || !isNear(call.scalar(2)) || call.scalar(2).bits > 64)
     return std::nullopt;
   const ASTContext& context = machine.program.context();
   const std::int64_t bytes = call.scalar(2).bits;
@@ -218,6 +221,29 @@ void performTransfer(Machine& machine, const Transfer& transfer, const Scalar& f
   }
   const bool coversAll = to.bits == 0 && span.sameAs(memory[to.object].size);
   memory.edit(to.object).filledFromUnwritten = isUnwritten && coversAll ? transfer.site : Site();
+}
+
+void announceHostAccess(Machine& machine, const Call& call) {
+  const StringRef name = call.facts.name;
+  if (machine.onDevice() || call.written.empty() || !call.written[0]->getType()->isPointerType())
+    return;
+  if ((call.facts.className == "basic_istream" && name == "read") ||
+      (call.facts.className == "basic_ostream" && name == "write")) {
+    touch(machine, call, 0, name == "read" ? AccessKind::Write : AccessKind::Read);
+    return;
+  }
+  // Without a policy or an iterator of its own, Thrust runs an algorithm on the host.
+  const auto isThrusts = [](const Expr* argument) {
+    const RecordDecl* record = argument->getType()->getAsRecordDecl();
+    return record && outermostNamespace(*record) == "thrust";
+  };
+  const StringRef uses = llvm::StringSwitch<StringRef>(name)
+                             .Cases({"sequence", "stable_sort", "sort_by_key", "unique"}, "w")
+                             .Cases({"inclusive_scan", "exclusive_scan", "transform_reduce"}, "r")
+                             .Default(rangeUses(name, call.arguments.size()));
+  if (call.facts.origin == Origin::Thrust && !call.self && !uses.empty() &&
+      llvm::none_of(call.written, isThrusts))
+    touch(machine, call, 0, uses[0] == 'w' ? AccessKind::Write : AccessKind::Read);
 }
 
 std::optional<Value> callLibrary(Machine& machine, Call& call) {

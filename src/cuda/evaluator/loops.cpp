@@ -2,6 +2,7 @@
 #include "models.h"
 
 #include <clang/AST/ASTContext.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace cudals::cuda::evaluator {
 
@@ -47,6 +48,10 @@ struct Machine::LoopRun {
   /// The inductions before the second iteration, and what an iteration adds to them.
   SmallVector<Value, 2> earlier;
   SmallVector<Value, 2> strides;
+
+  bool isInLastIteration() const {
+    return counted && iterations == (skipsAt > 0 ? skipsAt : lastIteration);
+  }
 };
 
 void Machine::executeLoop(const Stmt& statement) {
@@ -106,6 +111,7 @@ void Machine::executeLoop(LoopRun& loop) {
     loop.lastWrites = writes_.size();
     if (isRunning()) {
       const Path atStart = path_;
+      const llvm::SaveAndRestore last(inLastIteration_, loop.isInLastIteration());
       Exit next = openExit();
       frame_->continues.push_back(&next);
       execute(loop.variable);
@@ -153,10 +159,9 @@ bool Machine::shortenLoop(LoopRun& loop) {
     if (const std::optional<std::int64_t> trips = remainingTrips(loop)) {
       loop.counted = true;
       const std::int64_t affordable = 2 * allowance / std::max<std::int64_t>(spent, 1);
-      if (*trips > 2 && *trips > affordable) {
+      loop.lastIteration = *trips + 1;
+      if (*trips > 2 && *trips > affordable)
         loop.skipsAt = fills && affordable > 2 * kFilledElements ? kFilledElements : 2;
-        loop.lastIteration = *trips + 1;
-      }
     }
   }
   if (loop.iterations == loop.skipsAt) {

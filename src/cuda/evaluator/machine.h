@@ -342,6 +342,8 @@ private:
   /// Whether the launch took a remainder of its block's index, so that far blocks may meet.
   bool wrapsBlockIndex_ = false;
   bool standInsRejected_ = false;
+  /// Whether the host's innermost loop is known to end after this iteration.
+  bool inLastIteration_ = false;
   std::uint16_t assumedSources_ = 0;
   llvm::DenseMap<std::uint64_t, std::uint16_t> standInSources_;
   /// The unknowns that the host has compared with 1, and so may know to be 1.

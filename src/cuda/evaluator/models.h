@@ -22,6 +22,17 @@ std::optional<Value> callLibrary(Machine& machine, Call& call);
 /// `std::vector`, `std::shared_ptr` and Thrust's vectors.
 std::optional<Value> callContainer(Machine& machine, Call& call);
 
+/// The runtime's questions on the GPU, by their `name` without `cuda`. False for any other call.
+bool answerDeviceQuery(Machine& machine, const Call& call, llvm::StringRef name);
+/// Tells the observers of the host's access in a library call that is otherwise not modelled.
+void announceHostAccess(Machine& machine, const Call& call);
+
+/// Null unless `pointer` is known to be a function's address.
+const clang::FunctionDecl* kernelOf(const Machine& machine, const Scalar& pointer);
+/// Visits each field, with its address, of the struct that the first argument points to.
+void forEachField(const Machine& machine, const Call& call,
+                  llvm::function_ref<void(const clang::FieldDecl&, const Scalar&)> visit);
+
 enum class Shuffle { Index, Up, Down, Xor };
 Value shuffle(Machine& machine, Shuffle kind, const Value& value, const Value& selector,
               const Value& width);

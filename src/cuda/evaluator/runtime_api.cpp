@@ -4,7 +4,6 @@
 
 #include <clang/AST/ASTContext.h>
 #include <llvm/ADT/StringMap.h>
-#include <llvm/ADT/StringSwitch.h>
 
 namespace cudals::cuda::evaluator {
 
@@ -18,6 +17,10 @@ using Side = Transfer::Side;
 enum CopyKind { kHostToHost, kHostToDevice, kDeviceToHost, kDeviceToDevice };
 
 constexpr std::int64_t kPitchAlignment = 512;
+
+Scalar spanOfRows(const Scalar& pitch, const Scalar& width, const Scalar& rows) {
+  return apply(BO_Add, product(pitch, rows.plus(-1)), width, kInt64);
+}
 
 /// One call of the runtime. It succeeds: the paths that handle errors are not followed.
 class RuntimeCall {
@@ -52,6 +55,8 @@ public:
         {"MemcpyFromSymbolAsync", &RuntimeCall::copySymbol},
         {"Memset", &RuntimeCall::set},
         {"MemsetAsync", &RuntimeCall::set},
+        {"Memset2D", &RuntimeCall::setRows},
+        {"Memset2DAsync", &RuntimeCall::setRows},
         {"StreamCreate", &RuntimeCall::createHandle},
         {"StreamCreateWithFlags", &RuntimeCall::createHandle},
         {"StreamCreateWithPriority", &RuntimeCall::createHandle},
@@ -72,14 +77,11 @@ public:
         {"GraphLaunch", &RuntimeCall::launchGraph},
         {"DeviceReset", &RuntimeCall::resetDevice},
         {"FuncSetAttribute", &RuntimeCall::setAttribute},
-        {"GetDeviceProperties", &RuntimeCall::describeDevice},
         {"LaunchKernel", &RuntimeCall::launch},
         {"LaunchCooperativeKernel", &RuntimeCall::launch},
         {"LaunchKernelEx", &RuntimeCall::launchWithConfiguration},
         {"EventElapsedTime", &RuntimeCall::writeFirst},
         {"GetDevice", &RuntimeCall::writeFirst},
-        {"GetDeviceCount", &RuntimeCall::countDevices},
-        {"DeviceGetAttribute", &RuntimeCall::writeFirst},
         {"MemPrefetchAsync", &RuntimeCall::useFirst},
         {"MemAdvise", &RuntimeCall::useFirst},
     };
@@ -149,8 +151,6 @@ private:
     give(0, name_ == "GetSymbolAddress" ? resolve(call_.scalar(1)) : call_.scalar(1));
   }
   void writeFirst() { machine_.clobber(call_.value(0), false); }
-  /// Two are the fewest that take a program through its code for several.
-  void countDevices() { machine_.poke(call_.value(0), sizeof(int), Scalar::integer(2)); }
   void useFirst() { machine_.notify(&Observer::handOver, site(), call_.scalar(0)); }
 
   Transfer between(std::size_t to, std::size_t from, std::size_t kind) const {
@@ -177,12 +177,20 @@ private:
 
   void copyRows() {
     Transfer transfer = between(0, 2, 6);
-    const auto span = [&](const Scalar& pitch) {
-      return apply(BO_Add, product(pitch, call_.scalar(5).plus(-1)), call_.scalar(4), kInt64);
-    };
-    transfer.destination.span = span(call_.scalar(1));
-    transfer.source.span = span(call_.scalar(3));
+    transfer.destination.pitch = call_.scalar(1);
+    transfer.source.pitch = call_.scalar(3);
+    transfer.widthExpression = call_.source(4);
+    transfer.rowWidth = call_.scalar(4);
+    for (Transfer::End* end : {&transfer.destination, &transfer.source})
+      end->span = spanOfRows(end->pitch, transfer.rowWidth, call_.scalar(5));
     enqueue(transfer, 7);
+  }
+
+  void setRows() {
+    enqueue({.site = site(),
+             .destination = {call_.scalar(0), call_.source(0), Side::Device,
+                             spanOfRows(call_.scalar(1), call_.scalar(3), call_.scalar(4))}},
+            5);
   }
 
   void copySymbol() {
@@ -316,8 +324,7 @@ private:
   }
 
   const FunctionDecl* kernelAt(std::size_t index) const {
-    const Object& handle = machine_.memory[call_.scalar(index).object];
-    return handle.space == Space::Handle ? dyn_cast_or_null<FunctionDecl>(handle.decl) : nullptr;
+    return kernelOf(machine_, call_.scalar(index));
   }
 
   void setAttribute() {
@@ -334,30 +341,6 @@ private:
         machine_.runtime.sharedOptIns.try_emplace(kernel->getCanonicalDecl(), call_.scalar(2));
     if (!isNew)
       entry->second = extremum(entry->second, call_.scalar(2), kInt64, true);
-  }
-
-  void forEachField(std::size_t index, llvm::function_ref<void(const FieldDecl&, Scalar)> visit) {
-    const Expr* written = call_.source(index);
-    const RecordDecl* record = written && written->getType()->isPointerType()
-                                   ? written->getType()->getPointeeType()->getAsRecordDecl()
-                                   : nullptr;
-    if (record)
-      for (const FieldDecl* field : record->fields())
-        visit(*field, call_.scalar(index).plus(machine_.program.offsetOf(*field)));
-  }
-
-  /// Gives the properties that every supported GPU shares.
-  void describeDevice() {
-    machine_.clobber(call_.value(0), false);
-    forEachField(0, [&](const FieldDecl& field, const Scalar& address) {
-      const std::int64_t value = llvm::StringSwitch<std::int64_t>(identifierOf(&field))
-                                     .Case("warpSize", kLanesPerWarp)
-                                     .Case("maxThreadsPerBlock", kMaxLanes)
-                                     .Case("sharedMemPerBlock", 48 * 1024)
-                                     .Default(0);
-      if (value != 0)
-        machine_.poke(address, machine_.program.sizeOf(field.getType()), Scalar::integer(value));
-    });
   }
 
   void launch() {
@@ -381,7 +364,7 @@ private:
 
   void launchWithConfiguration() {
     LaunchRequest request{.launch = {.site = site(), .kernel = kernelAt(1)}};
-    forEachField(0, [&](const FieldDecl& field, const Scalar& address) {
+    forEachField(machine_, call_, [&](const FieldDecl& field, const Scalar& address) {
       const StringRef name = identifierOf(&field);
       if (name == "gridDim")
         request.launch.grid = machine_.readDim3(address);
@@ -420,6 +403,22 @@ private:
 
 } // namespace
 
+const FunctionDecl* kernelOf(const Machine& machine, const Scalar& pointer) {
+  const Object& handle = machine.memory[pointer.object];
+  return handle.space == Space::Handle ? dyn_cast_or_null<FunctionDecl>(handle.decl) : nullptr;
+}
+
+void forEachField(const Machine& machine, const Call& call,
+                  llvm::function_ref<void(const FieldDecl&, const Scalar&)> visit) {
+  const Expr* written = call.source(0);
+  const RecordDecl* record = written && written->getType()->isPointerType()
+                                 ? written->getType()->getPointeeType()->getAsRecordDecl()
+                                 : nullptr;
+  if (record)
+    for (const FieldDecl* field : record->fields())
+      visit(*field, call.scalar(0).plus(machine.program.offsetOf(*field)));
+}
+
 std::optional<Value> callRuntime(Machine& machine, Call& call) {
   StringRef name = call.facts.name;
   if (call.self || !name.consume_front("cuda"))
@@ -427,7 +426,7 @@ std::optional<Value> callRuntime(Machine& machine, Call& call) {
   name = name.split('_').first;
   if (name.starts_with("GetError"))
     return machine.unknownResult(call, machine.fresh());
-  if (!RuntimeCall(machine, call).run(name))
+  if (!RuntimeCall(machine, call).run(name) && !answerDeviceQuery(machine, call, name))
     return std::nullopt;
   if (name.ends_with("Query"))
     return machine.fresh(0);

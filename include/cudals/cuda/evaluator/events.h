@@ -120,6 +120,8 @@ struct Transfer {
     Side side = Side::Unstated;
     /// The bytes from the pointer to the end of what is touched.
     Scalar span = Scalar::lost();
+    /// For a copy of rows: the bytes from one to the next.
+    Scalar pitch = Scalar::lost();
   };
 
   Site site;
@@ -129,6 +131,9 @@ struct Transfer {
   /// Null for a transfer of rows.
   const clang::Expr* countExpression = nullptr;
   const clang::Expr* kindExpression = nullptr;
+  /// For a copy of rows: the bytes of each.
+  const clang::Expr* widthExpression = nullptr;
+  Scalar rowWidth = Scalar::lost();
   /// For a blocking copy: work in another stream that still writes the source.
   const PendingUse* unfinished = nullptr;
   /// Whether the host's processor does it, which `hostAccess` tells as well.

@@ -5,6 +5,7 @@
 
 namespace clang {
 class Decl;
+class Expr;
 class FunctionDecl;
 class NamedDecl;
 class Stmt;
@@ -26,6 +27,9 @@ llvm::StringRef outermostNamespace(const clang::Decl& decl);
 /// Visits `root` and what is below it, parents first and without recursion. `visit` says whether to
 /// go into a statement's children.
 void walk(const clang::Stmt* root, llvm::function_ref<bool(const clang::Stmt&)> visit);
+
+/// Whether `pointer` is `data()` of a `std::vector` that has the standard allocator.
+bool isDataOfHostVector(const clang::Expr* pointer);
 
 /// Whether the compiler found an error in the function, whose AST may then lack statements.
 bool hasErrors(const clang::FunctionDecl& function, const frontend::ParsedUnit& unit);

@@ -1,0 +1,74 @@
+#include "cudals/cuda/evaluator/syntax.h"
+
+#include "cudals/frontend/parsed_unit.h"
+
+#include <clang/AST/DeclTemplate.h>
+#include <clang/AST/ExprCXX.h>
+
+#include <algorithm>
+
+namespace cudals::cuda::evaluator {
+
+using namespace clang;
+
+StringRef identifierOf(const NamedDecl* decl) {
+  return decl && decl->getIdentifier() ? decl->getName() : StringRef();
+}
+
+StringRef outermostNamespace(const Decl& decl) {
+  StringRef name;
+  for (const DeclContext* scope = decl.getDeclContext(); scope; scope = scope->getParent())
+    if (const auto* space = dyn_cast<NamespaceDecl>(scope))
+      name = space->getName();
+  return name;
+}
+
+void walk(const Stmt* root, llvm::function_ref<bool(const Stmt&)> visit) {
+  SmallVector<const Stmt*, 32> waiting{root};
+  while (!waiting.empty()) {
+    const Stmt* statement = waiting.pop_back_val();
+    if (!statement || !visit(*statement))
+      continue;
+    const std::size_t first = waiting.size();
+    for (const Stmt* child : statement->children())
+      waiting.push_back(child);
+    std::reverse(waiting.begin() + first, waiting.end());
+  }
+}
+
+bool isDataOfHostVector(const Expr* pointer) {
+  const auto* call =
+      dyn_cast_or_null<CXXMemberCallExpr>(pointer ? pointer->IgnoreParenCasts() : nullptr);
+  const auto* vector =
+      dyn_cast_or_null<ClassTemplateSpecializationDecl>(call ? call->getRecordDecl() : nullptr);
+  const auto isStandard = [](const NamedDecl* decl, StringRef name) {
+    return identifierOf(decl) == name && decl->isInStdNamespace();
+  };
+  return isStandard(vector, "vector") && vector->getTemplateArgs().size() == 2 &&
+         identifierOf(call->getMethodDecl()) == "data" &&
+         isStandard(vector->getTemplateArgs()[1].getAsType()->getAsRecordDecl(), "allocator");
+}
+
+bool hasErrors(const FunctionDecl& function, const frontend::ParsedUnit& unit) {
+  if (function.isInvalidDecl())
+    return true;
+  const auto isError = [](const model::Diagnostic& diagnostic) {
+    return diagnostic.severity == model::Severity::Error;
+  };
+  if (std::ranges::none_of(unit.diagnostics(), isError))
+    return false;
+  const std::optional<Location> location = unit.locationOf(function.getSourceRange());
+  if (!location)
+    return false;
+  const auto isInside = [&](const model::Note& note) {
+    return note.location.path == location->path &&
+           location->range.touches(note.location.range.start);
+  };
+  const bool isInFile = unit.isInFile(function.getLocation());
+  return std::ranges::any_of(unit.diagnostics(), [&](const model::Diagnostic& diagnostic) {
+    return isError(diagnostic) && (isInFile ? location->range.touches(diagnostic.range.start)
+                                            : std::ranges::any_of(diagnostic.notes, isInside));
+  });
+}
+
+} // namespace cudals::cuda::evaluator
