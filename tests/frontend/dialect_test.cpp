@@ -129,8 +129,8 @@ TEST_CASE("only the host's code needs `template` or `typename` before a dependen
            "template <class T> __device__ void f(T t) { T::Value x; }",
            "template <class T> auto f(T t) { return t.none; } int x = f(1), y = f(2);",
            "template <class T> typename T::none f(T); int x = f(1);",
-           "template <class T> __device__ int f(T t) { return t.get + 1; }"
-           "__global__ void kernel() { f(Derived{}); }",
+           ("template <class T> __device__ int f(T t) { return t.get + 1; }"
+            "__global__ void kernel() { f(Derived{}); }"),
        }) {
     CAPTURE(rejected);
     frontend::Document document(cudaSource(callee + rejected));
