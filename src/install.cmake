@@ -19,11 +19,13 @@ install(DIRECTORY editors/emacs/ DESTINATION "${CMAKE_INSTALL_DATADIR}/emacs/sit
 install(FILES README.md SECURITY.md TYPE DOC OPTIONAL)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 install(DIRECTORY docs TYPE DOC PATTERN cudals.1 EXCLUDE)
-# These two are compiled into the binary.
+# These three are compiled into the binary.
 foreach(package nlohmann-json3-dev libcli11-dev)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION "${CMAKE_INSTALL_DOCDIR}/licenses"
           RENAME ${package}.txt OPTIONAL)
 endforeach()
+install(FILES "${CUDALS_PYTHON_GRAMMAR}/LICENSE" DESTINATION "${CMAKE_INSTALL_DOCDIR}/licenses"
+        RENAME tree-sitter-python.txt)
 
 # The component `bundle` adds what a machine without Clang lacks.
 install(DIRECTORY "${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include/"

@@ -11,21 +11,21 @@ namespace {
 
 constexpr std::string_view kAxes = "xyz";
 
-/// The most generous limits among the architectures that the file is built for. Where those are a
-/// guess, among all.
+/// The most generous limits among the GPUs that the file is built for. Where the build leaves that
+/// open, among all that could run it.
 const catalog::Limits& limitsFor(const project::CompileOptions& options) {
-  const catalog::Limits* best = nullptr;
-  const auto consider = [&](const catalog::Limits* limits) {
-    if (limits && (!best || limits->sharedPerBlockOptIn > best->sharedPerBlockOptIn))
-      best = limits;
+  const std::vector<project::Target> targets = options.allTargets();
+  const bool isUnknown = options.architecturesGuessed || llvm::none_of(targets, [](const auto& target) {
+                           return catalog::limitsOf(target.gpu) != nullptr;
+                         });
+  const auto generosity = [&](const catalog::Limits& limits) {
+    const bool mayRun = isUnknown || llvm::any_of(targets, [&](const project::Target& target) {
+                          return target.isGpuNamed ? limits.number == target.gpu.number
+                                                   : limits.number >= target.gpu.number;
+                        });
+    return mayRun ? limits.sharedPerBlockOptIn : 0;
   };
-  if (!options.architecturesGuessed)
-    for (const catalog::Architecture& architecture : options.architectures)
-      consider(catalog::limitsOf(architecture));
-  if (!best)
-    for (const catalog::Limits& limits : catalog::allLimits())
-      consider(&limits);
-  return *best;
+  return *std::ranges::max_element(catalog::allLimits(), {}, generosity);
 }
 
 class LaunchLimits : public Check {

@@ -23,6 +23,8 @@ void addCheckCommand(CLI::App& app, Invocation& invocation) {
       ->allow_extra_args(false);
   command->add_option("--stdin-filename", options->stdinFilename, "The file that - stands for")
       ->type_name("PATH");
+  command->add_flag("--compile", options->compile,
+                    "Also compile with nvcc, and report its errors and warnings");
   command->add_flag("--fix", options->fix, "Apply the certain fixes, and report what remains");
   CLI::Option* baseline =
       command->add_option("--baseline", options->baseline, "Hide the findings that it lists")

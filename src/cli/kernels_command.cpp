@@ -160,8 +160,10 @@ Result<Subject> subjectOf(project::Project& project, const KernelsOptions& optio
     chosen.insert(*architecture);
   }
   if (chosen.empty())
-    return Subject{source, source->options.architectures};
-  source->shownArchitecture = *chosen.rbegin();
+    for (const project::Target& target : source->options.allTargets())
+      chosen.insert(target.gpu);
+  else
+    source->shownArchitecture = *chosen.rbegin();
   return Subject{source, {chosen.begin(), chosen.end()}};
 }
 

@@ -33,6 +33,12 @@ public:
         return earlier.unnecessary && !unit.isSkipped(earlier.range.start) &&
                llvm::none_of(found, [&](const auto& own) { return sameFault(earlier, own); });
       });
+    // What one pass only warns of, another may reject.
+    std::erase_if(result_.diagnostics, [&](const Diagnostic& earlier) {
+      return earlier.severity != Severity::Error && llvm::any_of(found, [&](const auto& own) {
+               return own.severity == Severity::Error && sameFault(earlier, own);
+             });
+    });
     std::erase_if(found, [&](const Diagnostic& own) {
       return (own.unnecessary && !isFirst_) ||
              llvm::any_of(result_.diagnostics,
@@ -84,7 +90,7 @@ bool needsHostPass(const ParsedUnit& device) {
       std::array{"printf", "scanf", "puts", "getc", "FILE", "stderr", "stdout", "perror"},
       [&](const char* name) { return llvm::StringRef(device.source().text).contains(name); });
   return device.pass().isDevice() && !traits.missesInclude &&
-         (traits.differsByPass || (mayUseStdio && !traits.includesStdio) ||
+         (traits.differsByPass || traits.asksForLambdaResult || (mayUseStdio && !traits.includesStdio) ||
           (traits.usesAssert && !traits.includesAssert));
 }
 
@@ -105,18 +111,25 @@ model::Analysis analyseCompletely(frontend::Document& document,
   };
   const model::Source& source = document.source();
   const Pass shown = frontend::shownPass(source);
-  // The oldest architecture decides which intrinsics exist, so it alone can stand for the others.
-  const Pass oldest = shown.isDevice() && !source.options.architectures.empty()
-                          ? Pass{source.options.architectures.front()}
-                          : shown;
+  // The oldest of the architectures that the code does not tell apart has the fewest intrinsics, so
+  // it stands for the others.
+  std::vector<catalog::Architecture> architectures = source.options.architectures;
+  const Pass oldest = shown.isDevice() && !architectures.empty() ? Pass{architectures.front()} : shown;
 
   Merger merger;
   std::unique_ptr<ParsedUnit> device = parse(oldest);
-  const bool hostDiffers = needsHostPass(*device);
+  bool hostDiffers = needsHostPass(*device);
   merger.add(*device, {.host = !hostDiffers, .device = true});
-  if (oldest != shown && device->traits().differsByPass) {
+  // The checks run on the last parse, which is to stand for what the editor shows.
+  if (shown.isDevice())
+    architectures.push_back(*shown.architecture);
+  for (const catalog::Architecture& architecture : architectures) {
+    const std::optional<catalog::Architecture> last = device->pass().architecture;
+    if (!last || device->traits().missesInclude || !device->traits().tellsApart(*last, architecture))
+      continue;
     device.reset();
-    device = parse(shown);
+    device = parse({architecture});
+    hostDiffers |= needsHostPass(*device);
     merger.add(*device, {.device = true});
   }
   std::unique_ptr<ParsedUnit> host;

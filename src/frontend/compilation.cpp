@@ -1,5 +1,7 @@
 #include "compilation.h"
 
+#include "compiler_identity.h"
+#include "constant_folding.h"
 #include "dialect.h"
 #include "invocation.h"
 #include "parse_loop.h"
@@ -96,10 +98,17 @@ protected:
       completer = &compiler.getCodeCompletionConsumer();
     }
     compiler.createSema(getTranslationUnitKind(), completer);
-    if (plan.source->options.language == project::Language::Cuda) {
-      addDialectTokens(compiler.getSema());
-      addSpecifiers(compiler.getSema());
-      addIntrinsics(compiler.getSema());
+    const project::CompileOptions& options = plan.source->options;
+    addCompilerIdentity(compiler.getPreprocessor(), options);
+    if (options.language == project::Language::Cuda) {
+      Sema& sema = compiler.getSema();
+      Traits& traits = compilation_.preprocessing.traits;
+      const bool isClang = options.compiler == project::CudaCompiler::Clang;
+      addDialectTokens(sema, traits);
+      addSpecifiers(sema, isClang);
+      addIntrinsics(sema, isClang);
+      addLambdaTraits(sema, traits);
+      allowStaticMembersOfReferences(sema);
     }
     compilation_.collector.setSema(compiler.getSema());
     recordDirectives(compiler.getPreprocessor(), *compilation_.placement,
@@ -167,7 +176,7 @@ void freeDroppedAsts() {
 
 ParsedUnit::State::State(CompilationPlan wanted)
     : plan(std::move(wanted)), files(llvm::makeIntrusiveRefCnt<SourceFileSystem>(*plan.source)),
-      collector(plan.source->options, plan.mainPath == plan.source->path) {}
+      collector(*plan.source, plan.options, preprocessing.traits, plan.mainPath == plan.source->path) {}
 
 ParsedUnit::State::~State() {
   if (action == nullptr)
@@ -206,12 +215,12 @@ Result<std::unique_ptr<Compilation>> compile(CompilationPlan wanted) {
   compilation->action = std::move(action);
 
   compilation->placement.emplace(compiler.getSourceManager(), compiler.getLangOpts(),
-                                 plan.source->path, plan.source->text);
+                                 *plan.source);
   compilation->collector.setPlacement(*compilation->placement);
   if (plan.precompiled) {
     compilation->preprocessing.directives = plan.precompiled->directives;
     compilation->preprocessing.traits = plan.precompiled->traits;
-    compilation->collector.startWith(plan.precompiled->diagnostics);
+    compilation->collector.startWith(plan.precompiled->diagnostics, plan.precompiled->heldErrors);
   }
   if (llvm::Error error = compilation->action->Execute())
     return Error{"Clang could not parse: " + llvm::toString(std::move(error))};

@@ -50,9 +50,9 @@ struct ParsedUnit::State {
 
   CompilationPlan plan;
   llvm::IntrusiveRefCntPtr<SourceFileSystem> files;
+  Preprocessing preprocessing;
   DiagnosticCollector collector;
   std::optional<Placement> placement;
-  Preprocessing preprocessing;
   std::vector<clang::Decl*> parsedDecls;
   std::vector<clang::Decl*> topLevelDecls;
   std::shared_ptr<clang::PCHBuffer> output;

@@ -1,5 +1,6 @@
 #include "diagnostic_collector.h"
 
+#include "cudals/project/file_kinds.h"
 #include "cudals/text/strings.h"
 #include "diagnostic_policy.h"
 #include "missing_header.h"
@@ -33,20 +34,6 @@ bool isMissingHeader(StringRef code) {
   return code == "pp_file_not_found" || code == "cannot_open_file";
 }
 
-/// A library's own slip inside a function, which nvcc lets pass. It costs the AST one statement,
-/// and the declaration stays whole. Neither the user's types nor their macros have a part in it.
-bool isInLibraryBody(const Diagnostic& diagnostic, const Sema& sema) {
-  const FunctionDecl* function = sema.getCurFunctionDecl(/*AllowLambda=*/true);
-  const SourceManager& sources = sema.getSourceManager();
-  // A lambda has no type until its captures and parameters have been read.
-  return function != nullptr && !function->getType().isNull() && !sema.inTemplateInstantiation() &&
-         !function->getReturnType()->isUndeducedType() && diagnostic.getLocation().isValid() &&
-         sources.isInSystemHeader(diagnostic.getLocation()) &&
-         sources.isInSystemHeader(sources.getSpellingLoc(diagnostic.getLocation())) &&
-         diagnostic.getID() != diag::err_pp_file_not_found &&
-         diagnostic.getID() != diag::err_pp_hash_error;
-}
-
 /// Whether a note tells how the compiler came to a place, rather than what else is there.
 bool isBacktrace(const Diagnostic& note) {
   const StringRef text = note.getDiags()->getDiagnosticIDs()->getDescription(note.getID());
@@ -76,11 +63,77 @@ std::optional<Range> rangeOf(const Diagnostic& diagnostic, const Placement& plac
 
 } // namespace
 
-void DiagnosticCollector::startWith(const std::vector<model::Diagnostic>& earlier) {
-  diagnostics_ = earlier;
-  headerIsMissing_ = llvm::any_of(earlier, [](const model::Diagnostic& diagnostic) {
-    return isMissingHeader(diagnostic.code);
+void DiagnosticCollector::setSema(Sema& sema) {
+  sema_ = &sema;
+  if (options_.language == project::Language::Cuda)
+    excuses_.watch(sema);
+  const auto handIn = [this] {
+    if (pending_ && pending_->held)
+      flush();
+  };
+  held_.watch(sema, handIn, [this](HeldError error) {
+    hasTemplateErrors_ = true;
+    keep(std::move(error.diagnostic), error.isElsewhere);
   });
+}
+
+void DiagnosticCollector::startWith(const std::vector<model::Diagnostic>& earlier,
+                                    std::vector<HeldError> held) {
+  diagnostics_ = earlier;
+  held_.errors = std::move(held);
+  for (const model::Diagnostic& diagnostic : earlier)
+    if (isMissingHeader(diagnostic.code))
+      missing_.insert(libraryOfMissingHeader(diagnostic.message));
+}
+
+/// nvcc stops at a missing header, and what follows is mostly its consequence. Only the file's own
+/// include of another library that is missing too is news.
+bool DiagnosticCollector::isRepeatedMiss(const Diagnostic& diagnostic,
+                                         const model::Diagnostic& result) {
+  if (!isMissingHeader(result.code))
+    return !missing_.empty();
+  const bool isFirst = missing_.empty();
+  const bool isNew = missing_.insert(libraryOfMissingHeader(result.message)).second;
+  // A file that cannot be opened is then not found either.
+  return !isFirst && (!isNew || !placement_->isInFile(diagnostic.getLocation()) ||
+                      (diagnostic.getID() == diag::err_pp_file_not_found && !diagnostics_.empty() &&
+                       diagnostics_.back().code == "cannot_open_file"));
+}
+
+/// Clang forgets an alias whose type is in error, and then misses it at each use.
+bool DiagnosticCollector::namesFailedAlias(const model::Diagnostic& result) const {
+  if (!result.code.starts_with("unknown_typename") && !result.code.starts_with("undeclared_var_use"))
+    return false;
+  const StringRef name = StringRef(result.message).split('\'').second.split('\'').first;
+  return llvm::any_of(diagnostics_, [&](const model::Diagnostic& earlier) {
+    StringRef line = StringRef(placement_->lines().line(earlier.range.start.line)).ltrim();
+    return earlier.severity == Severity::Error && line.consume_front("using ") &&
+           line.split('=').first.trim() == name;
+  });
+}
+
+/// A library's own slip inside a function, which nvcc lets pass. It costs the AST one statement,
+/// and the declaration stays whole. Neither the user's types nor their macros have a part in it.
+bool DiagnosticCollector::isInLibraryBody(const Diagnostic& diagnostic) const {
+  const FunctionDecl* function =
+      sema_ != nullptr ? sema_->getCurFunctionDecl(/*AllowLambda=*/true) : nullptr;
+  const SourceLocation location = diagnostic.getLocation();
+  // A lambda has no type until its captures and parameters have been read.
+  return function != nullptr && !function->getType().isNull() &&
+         !sema_->inTemplateInstantiation() && !function->getReturnType()->isUndeducedType() &&
+         location.isValid() && placement_->isInThirdParty(location) &&
+         placement_->isInThirdParty(placement_->sources().getSpellingLoc(location)) &&
+         diagnostic.getID() != diag::err_pp_file_not_found &&
+         diagnostic.getID() != diag::err_pp_hash_error;
+}
+
+/// nvcc's device pass reads a template's body only to instantiate it. What the host's pass reads too
+/// is reported by that pass. An open header is seldom instantiated where it is parsed, and a quick
+/// parse has no host's pass behind it, so both show their own faults at once.
+bool DiagnosticCollector::isSeenOnlyInInstances(SourceLocation location) const {
+  return parse_.pass.isDevice() && traits_.differsByPass && options_.isBuiltWithNvcc() &&
+         (!placement_->isInFile(location) ||
+          (parse_.depth == Depth::Thorough && project::sourceLanguage(source_.path)));
 }
 
 void DiagnosticCollector::HandleDiagnostic(DiagnosticsEngine::Level level,
@@ -91,7 +144,7 @@ void DiagnosticCollector::HandleDiagnostic(DiagnosticsEngine::Level level,
   } else if (level != DiagnosticsEngine::Note) {
     flush();
     begin(level, diagnostic);
-  } else if (blamesSpoiledCallee(diagnostic)) {
+  } else if (excuses_.excuses(diagnostic) || blamesSpoiledCallee(diagnostic)) {
     pending_.reset();
   } else if (pending_) {
     addNote(diagnostic);
@@ -106,23 +159,21 @@ void DiagnosticCollector::begin(DiagnosticsEngine::Level level, const Diagnostic
     endedUnexpectedly_ |=
         sources.getFileOffset(location) + 2 >= sources.getFileIDSize(sources.getMainFileID());
 
+  excuses_.begin(diagnostic);
+  const Leniency leniency = leniencyOf(diagnostic, sema_, options_);
   const std::optional<Severity> severity =
-      severityOf(diagnostic, level, options_, sema_ ? sema_->getCurFunctionDecl() : nullptr);
+      severityOf(diagnostic, level, leniency, {options_, traits_, sema_});
   hasTemplateErrors_ |=
       severity == Severity::Error && sema_ != nullptr && sema_->inTemplateInstantiation();
-  if (!severity || diagnostics_.size() >= kMaxDiagnostics ||
-      (sema_ != nullptr && isInLibraryBody(diagnostic, *sema_)))
+  if (!severity || diagnostics_.size() + held_.errors.size() >= kMaxDiagnostics ||
+      isInLibraryBody(diagnostic) ||
+      (level < DiagnosticsEngine::Error && placement_->isInThirdParty(location)))
     return;
-  model::Diagnostic result{.severity = *severity, .code = codeOf(diagnostic)};
-  // nvcc stops at a missing header, and what follows is mostly its consequence.
-  if (headerIsMissing_ && !(isMissingHeader(result.code) && placement_->isInFile(location)))
-    return;
-  if (diagnostic.getID() == diag::err_pp_file_not_found && !diagnostics_.empty() &&
-      diagnostics_.back().code == "cannot_open_file")
-    return;
-  headerIsMissing_ |= isMissingHeader(result.code);
 
-  result.message = messageOf(diagnostic);
+  model::Diagnostic result{
+      .severity = *severity, .code = codeOf(diagnostic), .message = messageOf(diagnostic)};
+  if (isRepeatedMiss(diagnostic, result) || namesFailedAlias(result))
+    return;
   if (diagnostic.getID() == diag::err_pp_file_not_found)
     result.message += adviceOnMissingHeader(StringRef(result.message).split('\'').second, options_);
   else if (!options_.toolkit && isAboutUnknownToolkitName(result)) {
@@ -136,6 +187,16 @@ void DiagnosticCollector::begin(DiagnosticsEngine::Level level, const Diagnostic
   const std::optional<Range> range = rangeOf(diagnostic, *placement_);
   result.range = range.value_or(Range{});
   pending_ = Pending{std::move(result), location, std::nullopt, range.has_value()};
+  const FunctionDecl* function = sema_ != nullptr ? sema_->getCurFunctionDecl() : nullptr;
+  // The preprocessor's errors stand whatever is instantiated.
+  const bool isSemantic = diagnostic.getID() >= diag::DIAG_START_PARSE;
+  if (function != nullptr && function->isDependentContext() && !sema_->inTemplateInstantiation() &&
+      pending_->diagnostic.severity == Severity::Error && isSemantic &&
+      (leniency == Leniency::UntilInstantiated || isSeenOnlyInInstances(location))) {
+    pending_->held = HeldError::in(*function);
+    pending_->held->needsType = diagnostic.getID() == diag::err_incomplete_member_access;
+    pending_->held->type = typeIn(diagnostic);
+  }
   if (range)
     addFix(diagnostic, {});
   else
@@ -226,6 +287,16 @@ void DiagnosticCollector::flush() {
   }
   if (pending.place)
     diagnostic.notes.insert(diagnostic.notes.begin(), {*pending.place, "the error is here"});
+  if (pending.held) {
+    pending.held->diagnostic = std::move(diagnostic);
+    pending.held->isElsewhere = isElsewhere;
+    held_.errors.push_back(std::move(*pending.held));
+  } else {
+    keep(std::move(diagnostic), isElsewhere);
+  }
+}
+
+void DiagnosticCollector::keep(model::Diagnostic diagnostic, bool isElsewhere) {
   // One line of this file stands for all that goes wrong behind it.
   const bool isRepeat =
       isElsewhere && llvm::any_of(diagnostics_, [&](const auto& earlier) {
@@ -235,9 +306,28 @@ void DiagnosticCollector::flush() {
     diagnostics_.push_back(std::move(diagnostic));
 }
 
+std::pair<std::vector<model::Diagnostic>, std::vector<HeldError>>
+DiagnosticCollector::resultSoFar() {
+  flush();
+  return {diagnostics_, held_.errors};
+}
+
 const std::vector<model::Diagnostic>& DiagnosticCollector::result() {
   flush();
-  return diagnostics_;
+  if (held_.errors.empty())
+    return diagnostics_;
+  std::vector<model::Diagnostic> shown = diagnostics_;
+  for (const HeldError& error : held_.errors) {
+    if (error.isElsewhere || error.needsType)
+      continue;
+    model::Diagnostic& warning = shown.emplace_back(error.diagnostic);
+    warning.severity = Severity::Warning;
+    warning.message += "; nvcc rejects this once the template is instantiated";
+  }
+  // Callers keep the reference.
+  if (shown != shown_)
+    shown_ = std::move(shown);
+  return shown_;
 }
 
 } // namespace cudals::frontend

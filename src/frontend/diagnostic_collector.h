@@ -1,7 +1,8 @@
 #pragma once
 
-#include "cudals/model/diagnostic.h"
-#include "cudals/project/compile_options.h"
+#include "cudals/frontend/parse.h"
+#include "held_errors.h"
+#include "leniencies.h"
 #include "placement.h"
 
 #include <clang/Basic/Diagnostic.h>
@@ -16,21 +17,25 @@ namespace cudals::frontend {
 class DiagnosticCollector : public clang::DiagnosticConsumer {
 public:
   /// With `ownsWholeUnit`, an error that nothing ties to the file goes on its first line. Without,
-  /// it belongs to the file's includer, and is dropped.
-  DiagnosticCollector(const project::CompileOptions& options, bool ownsWholeUnit)
-      : options_(options), ownsWholeUnit_(ownsWholeUnit) {}
+  /// it belongs to the file's includer, and is dropped. The references must outlive the collector.
+  DiagnosticCollector(const model::Source& source, const ParseOptions& parse, const Traits& traits,
+                      bool ownsWholeUnit)
+      : source_(source), options_(source.options), parse_(parse), traits_(traits),
+        ownsWholeUnit_(ownsWholeUnit) {}
 
   /// Until this is called, diagnostics have no place.
   void setPlacement(const Placement& placement) { placement_ = &placement; }
-  void setSema(const clang::Sema& sema) { sema_ = &sema; }
+  void setSema(clang::Sema& sema);
   /// Continues after those of a precompiled beginning.
-  void startWith(const std::vector<model::Diagnostic>& earlier);
+  void startWith(const std::vector<model::Diagnostic>& earlier, std::vector<HeldError> held);
 
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
                         const clang::Diagnostic& diagnostic) override;
 
   /// The diagnostics so far, in the order in which they arose.
   const std::vector<model::Diagnostic>& result();
+  /// The same for a parse that will go on: what is certain, and what waits for an instantiation.
+  std::pair<std::vector<model::Diagnostic>, std::vector<HeldError>> resultSoFar();
   /// The first error from before there was a placement: why Clang could not start.
   const std::string& startError() const { return startError_; }
   /// Whether the parser met the end of the main file in the middle of something.
@@ -43,23 +48,38 @@ private:
     clang::SourceLocation location;
     std::optional<Location> place;
     bool isPlaced = false;
+    /// Set if it counts only once its template is instantiated.
+    std::optional<HeldError> held;
   };
 
   void begin(clang::DiagnosticsEngine::Level level, const clang::Diagnostic& diagnostic);
+  bool isRepeatedMiss(const clang::Diagnostic& diagnostic, const model::Diagnostic& result);
+  bool namesFailedAlias(const model::Diagnostic& result) const;
+  bool isInLibraryBody(const clang::Diagnostic& diagnostic) const;
+  bool isSeenOnlyInInstances(clang::SourceLocation location) const;
   void addNote(const clang::Diagnostic& note);
   void addFix(const clang::Diagnostic& diagnostic, const std::string& title);
   bool placeAtInclude(Pending& pending) const;
   void flush();
+  void keep(model::Diagnostic diagnostic, bool isElsewhere);
 
+  const model::Source& source_;
   const project::CompileOptions& options_;
+  const ParseOptions& parse_;
+  const Traits& traits_;
   bool ownsWholeUnit_;
   const Placement* placement_ = nullptr;
-  const clang::Sema* sema_ = nullptr;
+  clang::Sema* sema_ = nullptr;
+  Excuses excuses_;
+  HeldErrors held_;
   std::optional<Pending> pending_;
   std::vector<model::Diagnostic> diagnostics_;
+  /// `diagnostics_`, and a warning for each error of the file that is still held.
+  std::vector<model::Diagnostic> shown_;
   std::set<std::pair<Range, std::string>> seen_;
   std::string startError_;
-  bool headerIsMissing_ = false;
+  /// The libraries that headers are missing from.
+  std::set<std::string> missing_;
   bool endedUnexpectedly_ = false;
   bool hasTemplateErrors_ = false;
 };

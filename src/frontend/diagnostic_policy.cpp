@@ -1,14 +1,9 @@
 #include "diagnostic_policy.h"
 
-#include "dialect.h"
-
 #include <clang/AST/Decl.h>
 #include <clang/Basic/AllDiagnostics.h>
-#include <clang/Basic/SourceManager.h>
-#include <clang/Lex/Lexer.h>
+#include <clang/Sema/Sema.h>
 #include <llvm/ADT/StringSet.h>
-
-#include <bit>
 
 namespace cudals::frontend {
 namespace {
@@ -56,7 +51,7 @@ constexpr std::array kSilencedWarnings{"#pragma-messages",
 
 /// Errors in Clang that are only warnings in nvcc and GCC.
 constexpr std::array kDemotedErrors{"c++11-narrowing", "non-pod-varargs", "return-mismatch",
-                                    "static-float-init", "increment-bool"};
+                                    "increment-bool"};
 constexpr std::array kDemotedErrorsInC{"implicit-function-declaration", "implicit-int",
                                        "int-conversion", "incompatible-pointer-types",
                                        "incompatible-function-pointer-types"};
@@ -94,68 +89,40 @@ StringRef flagOf(const Diagnostic& diagnostic) {
   return diagnostic.getDiags()->getDiagnosticIDs()->getWarningOptionForDiag(diagnostic.getID());
 }
 
-/// Clang reads inline assembly by the host's rules. The statement stays in the AST after these.
-bool isAboutHostAssembly(unsigned id) {
-  switch (id) {
-  case diag::err_asm_invalid_escape:
-  case diag::err_asm_invalid_input_constraint:
-  case diag::err_asm_invalid_output_constraint:
-  case diag::err_asm_invalid_input_size:
-  case diag::err_asm_invalid_output_size:
-  case diag::err_asm_invalid_type_in_input:
-  case diag::err_asm_unknown_register_name:
-  case diag::err_asm_tying_incompatible_types:
-  case diag::err_invalid_asm_value_for_constraint:
-    return true;
-  default:
-    return false;
-  }
+/// nvcc's number for a warning that it surely gives wherever Clang does; else 0.
+int nvccNumberOf(const Diagnostic& diagnostic, const Sema& sema) {
+  if (diagnostic.getID() == diag::warn_falloff_nonvoid && !sema.inTemplateInstantiation())
+    return 940;
+  const FunctionDecl* function = sema.getCurFunctionDecl();
+  if (diagnostic.getID() != diag::warn_unused_variable || function == nullptr ||
+      function->isTemplated() || function->isTemplateInstantiation())
+    return 0;
+  const auto* variable = dyn_cast_or_null<VarDecl>(declarationIn(diagnostic));
+  return variable != nullptr && variable->getType()->isScalarType() ? 177 : 0;
 }
 
-/// Errors for what the build lets pass, which cost the AST one expression at most. In device code,
-/// nvcc decides alone; elsewhere GCC has its say too.
-bool isOnlyWarnedOf(unsigned id, bool isDeviceCode) {
-  switch (id) {
-  case diag::err_switch_into_protected_scope:
-  case diag::err_bad_reinterpret_cast_small_int:
-  case diag::err_typecheck_ordered_comparison_of_pointer_and_zero:
-    return isDeviceCode;
-  case diag::err_typecheck_pointer_arith_void_type:
-  case diag::err_pragma_loop_precedes_nonloop:
-  case diag::err_pragma_loop_compatibility:
-  case diag::err_pragma_loop_invalid_argument_type:
-  case diag::err_requires_positive_value:
-    return true;
-  default:
+/// Whether `-Werror` or `-diag-error` makes an error of the warning.
+bool isPromoted(const Diagnostic& diagnostic, const PolicyContext& context) {
+  const project::WarningFlags& flags = context.options.warnings;
+  if (context.options.language != Language::Cuda || !context.options.isBuiltWithNvcc() || context.sema == nullptr)
     return false;
-  }
+  const FunctionDecl* function = context.sema->getCurFunctionDecl();
+  if (diagnostic.getID() == diag::warn_initializer_out_of_order ||
+      diagnostic.getID() == diag::warn_some_initializers_out_of_order)
+    return true;
+  if (flagOf(diagnostic) == "deprecated-declarations")
+    return flags.isErrorKind("deprecated-declarations") && function != nullptr &&
+           !function->isDeprecated() && isa_and_nonnull<FunctionDecl>(declarationIn(diagnostic));
+  const int number = nvccNumberOf(diagnostic, *context.sema);
+  return number != 0 && flags.isError(number) && !llvm::is_contained(flags.suppressed, number) &&
+         !context.traits.suppressedDiagnostics.contains(number);
 }
 
-/// Whether nvcc and GCC both let it pass without a word.
-bool isAcceptedSilently(const Diagnostic& diagnostic) {
-  if (diagnostic.getID() == diag::err_variable_object_no_init)
-    return true;
-  // Only Clang passes a type's deprecation on to the uses of its aliases.
-  if (flagOf(diagnostic) != "deprecated-declarations" || diagnostic.getNumArgs() == 0 ||
-      diagnostic.getArgKind(0) != DiagnosticsEngine::ak_nameddecl)
-    return false;
-  const auto* named = std::bit_cast<const NamedDecl*>(diagnostic.getRawArg(0));
-  return isa<TypedefNameDecl>(named) && !named->isDeprecated();
-}
-
-/// Whether an instantiation shows that `object.name<1>(x)` needed `template`, or `T::name` needed
-/// `typename`. nvcc parses a template's text anew for each, and so needs neither; GCC does.
-bool lacksKeyword(const Diagnostic& diagnostic) {
-  if (diagnostic.getID() == diag::err_template_kw_missing ||
-      diagnostic.getID() == diag::err_typename_missing)
-    return true;
-  // This is all that Clang says where the name comes from a using-declaration.
-  if (diagnostic.getID() != diag::err_bound_member_function || diagnostic.getNumRanges() == 0)
-    return false;
-  const SourceManager& sources = diagnostic.getSourceManager();
-  const std::optional<Token> next = Lexer::findNextToken(
-      sources.getSpellingLoc(diagnostic.getRange(0).getEnd()), sources, LangOptions());
-  return next && next->is(tok::less);
+/// Errors in nvcc, of which Clang only warns.
+bool isRejectedByNvcc(unsigned id, const project::CompileOptions& options) {
+  return options.language == Language::Cuda &&
+         (id == diag::ext_return_has_expr ||
+          (id == diag::ext_explicit_specialization_storage_class && options.isBuiltWithNvcc()));
 }
 
 StringRef nameOf(unsigned id) {
@@ -177,33 +144,32 @@ StringRef nameOf(unsigned id) {
 
 } // namespace
 
-std::vector<std::string> warningArguments(Language language) {
+std::vector<std::string> warningArguments(const project::CompileOptions& options) {
   std::vector<std::string> words{"-Wunused-variable"};
   for (const char* warning : kSilencedWarnings)
     words.push_back(std::string("-Wno-") + warning);
   for (const char* error : kDemotedErrors)
     words.push_back(std::string("-Wno-error=") + error);
-  if (language == Language::C)
+  if (options.warnings.isErrorKind("reorder"))
+    words.emplace_back("-Wreorder-ctor");
+  if (options.language == Language::C)
     for (const char* error : kDemotedErrorsInC)
       words.push_back(std::string("-Wno-error=") + error);
   return words;
 }
 
 std::optional<Severity> severityOf(const Diagnostic& diagnostic, DiagnosticsEngine::Level level,
-                                   const project::CompileOptions& options,
-                                   const FunctionDecl* function) {
+                                   Leniency leniency, const PolicyContext& context) {
   const unsigned id = diagnostic.getID();
-  const bool isCuda = options.language == Language::Cuda;
-  if (level < DiagnosticsEngine::Warning || (isCuda && isAboutHostAssembly(id)) ||
-      isAcceptedSilently(diagnostic) ||
-      (function && function->isTemplateInstantiation() && isForDevice(*function) &&
-       lacksKeyword(diagnostic)))
+  if (level < DiagnosticsEngine::Warning || leniency == Leniency::Silent)
     return std::nullopt;
-  if (level >= DiagnosticsEngine::Error &&
-      !isOnlyWarnedOf(id, function && isForDeviceOnly(*function)))
+  if ((level >= DiagnosticsEngine::Error && leniency != Leniency::Warning) ||
+      isRejectedByNvcc(id, context.options))
     return Severity::Error;
-  if (options.warningsDisabled)
+  if (context.options.warnings.disabled)
     return std::nullopt;
+  if (isPromoted(diagnostic, context))
+    return Severity::Error;
   if (id == diag::warn_unused_variable || id == diag::warn_unused_const_variable)
     return Severity::Hint;
   return level >= DiagnosticsEngine::Error || isWarnedOfByNvcc(flagOf(diagnostic))

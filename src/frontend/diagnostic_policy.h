@@ -1,25 +1,25 @@
 #pragma once
 
-#include "cudals/model/diagnostic.h"
-#include "cudals/project/compile_options.h"
-
-#include <clang/Basic/Diagnostic.h>
-
-namespace clang {
-class FunctionDecl;
-}
+#include "cudals/frontend/parsed_unit.h"
+#include "leniencies.h"
 
 /// Which of Clang's diagnostics nvcc would give, and how gravely.
 namespace cudals::frontend {
 
 /// The `-W` flags that go before those of the build.
-std::vector<std::string> warningArguments(project::Language language);
+std::vector<std::string> warningArguments(const project::CompileOptions& options);
 
-/// Nothing for a diagnostic that is not shown. `function` is the one that it arose in, or null.
+struct PolicyContext {
+  const project::CompileOptions& options;
+  const Traits& traits;
+  /// Null until the parse starts.
+  const clang::Sema* sema = nullptr;
+};
+
+/// Nothing for a diagnostic that is not shown.
 std::optional<model::Severity> severityOf(const clang::Diagnostic& diagnostic,
-                                          clang::DiagnosticsEngine::Level level,
-                                          const project::CompileOptions& options,
-                                          const clang::FunctionDecl* function);
+                                          clang::DiagnosticsEngine::Level level, Leniency leniency,
+                                          const PolicyContext& context);
 
 /// `-Wflag` for a warning, and Clang's own name for an error.
 std::string codeOf(const clang::Diagnostic& diagnostic);

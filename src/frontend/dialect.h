@@ -1,5 +1,7 @@
 #pragma once
 
+#include "cudals/frontend/parsed_unit.h"
+
 namespace clang {
 class FunctionDecl;
 class Sema;
@@ -10,11 +12,13 @@ class Sema;
 namespace cudals::frontend {
 
 /// Makes `<<<…>>>`, specifiers on lambdas, `__noinline__` and nvcc's looser pragmas parse.
-void addDialectTokens(clang::Sema& sema);
+/// It notes in `traits` how the code compares `__CUDA_ARCH__`.
+void addDialectTokens(clang::Sema& sema, Traits& traits);
 
 /// Makes the attributes that the prelude gives to `__device__` and its kin into annotations named
 /// "cudals.device" and so on.
-void addSpecifiers(clang::Sema& sema);
+/// `overloadsBySide` lets a host and a device function have one signature, as Clang does.
+void addSpecifiers(clang::Sema& sema, bool overloadsBySide);
 
 /// Whether those annotations make it a function that the host's compiler never sees.
 bool isForDeviceOnly(const clang::FunctionDecl& function);
@@ -22,7 +26,11 @@ bool isForDeviceOnly(const clang::FunctionDecl& function);
 bool isForDevice(const clang::FunctionDecl& function);
 
 /// Declares, as they are met, the hundreds of private intrinsics that the toolkit's wrappers under
-/// `crt/` call and that only nvcc knows.
-void addIntrinsics(clang::Sema& sema);
+/// `crt/` call and that only nvcc knows; with `ofClang`, also Clang's own, wherever they are used.
+void addIntrinsics(clang::Sema& sema, bool ofClang);
+
+/// Answers the traits of extended lambdas, as templates ask for them. It sets
+/// `traits.asksForLambdaResult`.
+void addLambdaTraits(clang::Sema& sema, Traits& traits);
 
 } // namespace cudals::frontend

@@ -12,12 +12,15 @@ using namespace clang;
 
 class Intrinsics : public ExternalSemaSource {
 public:
+  explicit Intrinsics(bool ofClang) : ofClang_(ofClang) {}
+
   bool LookupUnqualified(LookupResult& lookup, Scope* /*scope*/) override {
     Sema& sema = lookup.getSema();
     IdentifierInfo* name = lookup.getLookupName().getAsIdentifierInfo();
     if (name == nullptr || lookup.isForRedeclaration() ||
         lookup.getLookupKind() != Sema::LookupOrdinaryName || !name->getName().starts_with("__") ||
-        sema.getCurFunctionDecl() == nullptr || !isInWrapper(sema, lookup.getNameLoc()))
+        sema.getCurFunctionDecl() == nullptr ||
+ !(isInWrapper(sema, lookup.getNameLoc()) || isOfClang(name->getName())))
       return false;
 
     ASTContext& context = sema.getASTContext();
@@ -34,6 +37,10 @@ public:
   }
 
 private:
+  bool isOfClang(StringRef name) const {
+    return ofClang_ && (name.starts_with("__nvvm_") || name.starts_with("__nv_"));
+  }
+
   static bool isInWrapper(const Sema& sema, SourceLocation location) {
     const SourceManager& sources = sema.getSourceManager();
     if (location.isInvalid() || !sources.isInSystemHeader(location))
@@ -41,12 +48,14 @@ private:
     const StringRef path = sources.getFilename(sources.getExpansionLoc(location));
     return path.ends_with(".hpp") && path.contains("/crt/");
   }
+
+  bool ofClang_;
 };
 
 } // namespace
 
-void addIntrinsics(Sema& sema) {
-  sema.addExternalSource(llvm::makeIntrusiveRefCnt<Intrinsics>());
+void addIntrinsics(Sema& sema, bool ofClang) {
+  sema.addExternalSource(llvm::makeIntrusiveRefCnt<Intrinsics>(ofClang));
 }
 
 } // namespace cudals::frontend

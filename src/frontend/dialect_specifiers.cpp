@@ -23,6 +23,7 @@ constexpr std::array kAttributeNames{"cudals_device",       "cudals_host",    "c
 /// Set by a pragma, and taken by the next function with a specifier. Attribute plug-ins belong to
 /// the process, so they have no other way to a parse's state.
 thread_local bool nextFunctionIsUnchecked = false;
+thread_local bool sidesOverload = false;
 
 class UncheckedPragma : public PragmaHandler {
 public:
@@ -61,15 +62,23 @@ void extendLibraryFunction(FunctionDecl& function, StringRef annotation,
   }
 }
 
-/// Lets the built-in header's lambda traits see the specifier.
-void markClosure(CXXRecordDecl& closure, StringRef attribute) {
-  ASTContext& context = closure.getASTContext();
-  auto* marker =
-      TypedefDecl::Create(context, &closure, {}, {}, &context.Idents.get(("__" + attribute).str()),
-                          context.getTrivialTypeSourceInfo(context.VoidTy));
-  marker->setImplicit();
-  marker->setAccess(AS_public);
-  closure.addDecl(marker);
+/// Clang tells functions apart by their `enable_if` attributes, so one that always holds makes a
+/// device function an overload of the host's. Calls then prefer it on both sides.
+void separateFromHost(FunctionDecl& function, const ParsedAttr& written) {
+  ASTContext& context = function.getASTContext();
+  const auto* method = dyn_cast<CXXMethodDecl>(&function);
+  if (context.getSourceManager().isInSystemHeader(function.getLocation()) ||
+      function.isTemplated() || function.isExternC() ||
+      (method != nullptr && (method->getParent()->isLambda() || isa<CXXDestructorDecl>(method))))
+    return;
+  // A specialization has the attributes of its template.
+  if (llvm::any_of(function.getDeclContext()->getRedeclContext()->lookup(function.getDeclName()),
+                   llvm::IsaPred<FunctionTemplateDecl>))
+    return;
+  function.dropAttr<EnableIfAttr>();
+  if (isForDeviceOnly(function) && !isAnnotated(function, "cudals.global"))
+    function.addAttr(EnableIfAttr::CreateImplicit(
+        context, CXXBoolLiteralExpr::Create(context, true, context.BoolTy, written.getLoc()), ""));
 }
 
 class Specifier : public ParsedAttrInfo {
@@ -89,9 +98,8 @@ public:
     annotate(*decl, annotation, written);
     if (auto* function = dyn_cast<FunctionDecl>(decl)) {
       extendLibraryFunction(*function, annotation, written);
-      if (auto* closure = dyn_cast<CXXRecordDecl>(decl->getDeclContext()))
-        if (closure->isLambda())
-          markClosure(*closure, written.getAttrName()->getName());
+      if (sidesOverload)
+        separateFromHost(*function, written);
       if (std::exchange(nextFunctionIsUnchecked, false))
         annotate(*decl, "cudals.exec_check_disable", written);
     } else if (auto* variable = dyn_cast<VarDecl>(decl)) {
@@ -107,7 +115,8 @@ private:
 
 } // namespace
 
-void addSpecifiers(Sema& sema) {
+void addSpecifiers(Sema& sema, bool overloadsBySide) {
+  sidesOverload = overloadsBySide;
   static const ParsedAttrInfoRegistry::Add<Specifier> registration("cudals", "CUDA's specifiers");
   nextFunctionIsUnchecked = false;
   for (const char* pragma : {"nv_exec_check_disable", "hd_warning_disable"})

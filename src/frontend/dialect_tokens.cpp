@@ -1,3 +1,5 @@
+#include "architecture_tests.h"
+#include "declaration_hooks.h"
 #include "dialect.h"
 #include "spelling_rewriter.h"
 
@@ -93,14 +95,15 @@ private:
 
 class TokenRewriter {
 public:
-  explicit TokenRewriter(Sema& sema)
-      : sema_(sema), preprocessor_(sema.getPreprocessor()), spelling_(preprocessor_),
-        lambdas_(preprocessor_), noinline_(preprocessor_.getIdentifierInfo("__noinline__")) {}
+  TokenRewriter(Sema& sema, ArchitectureTests& architectureTests)
+      : sema_(sema), preprocessor_(sema.getPreprocessor()), architectureTests_(architectureTests),
+        spelling_(preprocessor_), lambdas_(preprocessor_), declarations_(sema), noinline_(preprocessor_.getIdentifierInfo("__noinline__")) {}
 
   /// The preprocessor hands out the very token that it is about to return.
   void operator()(const Token& seen) {
     auto& token = const_cast<Token&>(seen);
     spelling_.see(token);
+    architectureTests_.see(token);
     if (preprocessor_.getTokenCount() == parserTokens_)
       return;
     parserTokens_ = preprocessor_.getTokenCount();
@@ -116,12 +119,22 @@ public:
 private:
   void rewriteForParser(Token& token) {
     lambdas_.see(token, previous_);
+    declarations_.see(token, previous_);
     if (token.is(tok::identifier) && token.getIdentifierInfo() == noinline_)
       rewriteNoinline(token);
+    else if (token.is(tok::identifier) && startsUntypedMain(token))
+      spelling_.insertBefore(token, "int");
     else if (token.is(tok::annot_pragma_loop_hint) && isStrayPragma(token))
       token = semicolonAt(token.getLocation());
     else if (token.is(tok::lesslessless))
       declareLaunchConfiguration();
+  }
+
+  bool startsUntypedMain(const Token& name) const {
+    return llvm::is_contained({tok::unknown, tok::semi, tok::r_brace}, previous_) &&
+           name.getIdentifierInfo()->isStr("main") && spelling_.isFollowedBy(name, '(') &&
+           !sema_.CurContext->isRecord() && name.isAtStartOfLine() &&
+           preprocessor_.getSourceManager().getSpellingColumnNumber(name.getLocation()) == 1;
   }
 
   /// It is a specifier, except where it names GCC's attribute.
@@ -176,8 +189,10 @@ private:
 
   Sema& sema_;
   Preprocessor& preprocessor_;
+  ArchitectureTests& architectureTests_;
   SpellingRewriter spelling_;
   LambdaSpecifiers lambdas_;
+  DeclarationHooks declarations_;
   const IdentifierInfo* noinline_;
   unsigned parserTokens_ = 0;
   tok::TokenKind previous_ = tok::unknown;
@@ -203,10 +218,12 @@ private:
 
 } // namespace
 
-void addDialectTokens(Sema& sema) {
+void addDialectTokens(Sema& sema, Traits& traits) {
   Preprocessor& preprocessor = sema.getPreprocessor();
   preprocessor.setPreprocessToken(true);
-  preprocessor.setTokenWatcher(TokenRewriter(sema));
+  auto architectureTests = std::make_unique<ArchitectureTests>(preprocessor, traits);
+  preprocessor.setTokenWatcher(TokenRewriter(sema, *architectureTests));
+  preprocessor.addPPCallbacks(std::move(architectureTests));
   preprocessor.addPPCallbacks(std::make_unique<PragmaMacros>(preprocessor));
 }
 

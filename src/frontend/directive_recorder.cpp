@@ -104,6 +104,7 @@ private:
       if (!sources_.isInSystemHeader(place)) {
         record_.traits.usesAssert |= spelling == "assert";
         record_.traits.differsByPass |= spelling != "assert";
+        record_.traits.testsFeatures |= spelling.contains("_FEAT") || spelling.contains("SPECIFIC");
         record_.traits.fileDiffersByPass |= spelling != "assert" && isInFile(place);
       }
     }
@@ -147,8 +148,7 @@ public:
     if (preprocessor.getSourceManager().isInSystemHeader(introducer.Loc))
       return;
     for (preprocessor.Lex(token); token.isNot(tok::eod); preprocessor.Lex(token))
-      if (int number = 0; token.is(tok::numeric_constant) &&
-                          !StringRef(preprocessor.getSpelling(token)).getAsInteger(10, number))
+      if (const int number = project::diagnosticNumber(preprocessor.getSpelling(token)))
         traits_.suppressedDiagnostics.insert(number);
   }
 

@@ -34,16 +34,22 @@ const std::string& resourceFolder() {
   return folder;
 }
 
-/// nvcc's front end accepts GNU extensions under every standard.
 std::string standardOf(const CompileOptions& options) {
-  llvm::StringRef standard = options.standard;
-  if (options.language == Language::C)
-    return standard.empty() ? "gnu17" : standard.str();
-  if (standard.empty())
-    return "gnu++17";
-  if (options.language == Language::Cuda && standard.consume_front("c++"))
-    return "gnu++" + standard.str();
-  return standard.str();
+  if (!options.standard.empty())
+    return options.standard;
+  return options.language == Language::C ? "gnu17" : "gnu++17";
+}
+
+/// Code that finds GCC may use built-ins that Clang lacks.
+void addGccBuiltins(const CompileOptions& options, Words& words) {
+  // The version is in no macro of the command line, and precompiled headers depend on it.
+  words.push_back("-D__cudals_gcc=" + options.gccVersion);
+  words.insert(words.end(), {"-D__builtin_has_attribute(...)=0",
+                             "-D__builtin_speculation_safe_value(value,...)=(value)"});
+  for (const auto& [name, symbol] : {std::pair("add", '+'), {"sub", '-'}, {"mul", '*'}})
+    words.push_back(fmt::format("-D__builtin_{0}_overflow_p(a,b,c)=((__int128)(a){1}(b)!="
+                                "(__typeof__(c))((__int128)(a){1}(b)))",
+                                name, symbol));
 }
 
 void addArchitectureMacros(const catalog::Architecture& architecture, Words& words) {
@@ -76,7 +82,7 @@ void addNvccMacros(const CompileOptions& options, const Pass& pass, Words& words
                 fmt::format("-D__CUDA_API_VER_MINOR__={}", toolkit.minor)});
   if (std::pair(toolkit.major, toolkit.minor) >= std::pair(12, 8))
     words.emplace_back("-D__CUDACC_DEVICE_ATOMIC_BUILTINS__");
-  if (options.builtWithClang)
+  if (options.compiler == project::CudaCompiler::Clang)
     words.emplace_back("-D__CUDALS_BUILT_WITH_CLANG");
   if (options.extendedLambda != Switch::Off)
     words.emplace_back("-D__CUDACC_EXTENDED_LAMBDA__");
@@ -97,7 +103,7 @@ Words commonArguments(const CompileOptions& options, const Pass& pass) {
               "-ftemplate-backtrace-limit=0",
               "-fparse-all-comments",
               "-fretain-comments-from-system-headers"};
-  llvm::append_range(words, warningArguments(options.language));
+  llvm::append_range(words, warningArguments(options));
   if (options.toolkit) {
     // Naming the system's own folder would put it before the C++ library, which wraps it.
     for (const std::string& folder : options.toolkit->includeDirectories)
@@ -106,7 +112,11 @@ Words commonArguments(const CompileOptions& options, const Pass& pass) {
   } else {
     words.push_back(("-idirafter" + kBuiltinFolder + "/fallback").str());
   }
+  if (!options.gccVersion.empty())
+    addGccBuiltins(options, words);
   if (options.language == Language::Cuda) {
+    // nvcc's front end has GNU's keywords under every standard.
+    words.emplace_back("-fgnu-keywords");
     addNvccMacros(options, pass, words);
     words.push_back(("-include" + kBuiltinFolder + "/cudals_prelude.h").str());
   }

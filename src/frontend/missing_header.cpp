@@ -10,10 +10,21 @@ bool startsWithAny(llvm::StringRef text, std::initializer_list<llvm::StringRef> 
   return llvm::any_of(prefixes, [&](llvm::StringRef prefix) { return text.starts_with(prefix); });
 }
 
+bool isOfPython(llvm::StringRef header) {
+  return startsWithAny(header, {"torch/", "ATen/", "c10/", "THC/", "pybind11/", "Python.h"});
+}
+
 } // namespace
 
+std::string libraryOfMissingHeader(llvm::StringRef message) {
+  const llvm::StringRef header = message.split('\'').second.split('\'').first;
+  if (isOfPython(header))
+    return "Python";
+  return (header.starts_with("/") || header.starts_with(".") ? header : header.split('/').first).str();
+}
+
 std::string adviceOnMissingHeader(llvm::StringRef header, const project::CompileOptions& options) {
-  if (startsWithAny(header, {"torch/", "ATen/", "c10/", "pybind11/", "Python.h"}))
+  if (isOfPython(header))
     return "; activate the Python environment that has it before starting the editor, or add its "
            "folder with -I under \"flags\" in .cudals.json";
   if (!options.toolkit &&

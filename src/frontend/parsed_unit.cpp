@@ -111,6 +111,10 @@ bool ParsedUnit::isInToolkit(SourceLocation location) const {
          });
 }
 
+bool ParsedUnit::isInThirdParty(SourceLocation location) const {
+  return state_->placement->isInThirdParty(location);
+}
+
 std::optional<Range> ParsedUnit::rangeOf(SourceRange range) const {
   return state_->placement->rangeOf(CharSourceRange::getTokenRange(range));
 }

@@ -1,5 +1,6 @@
 #include "placement.h"
 
+#include "cudals/project/file_kinds.h"
 #include "file_system.h"
 
 #include <clang/Basic/FileManager.h>
@@ -37,9 +38,10 @@ bool isWrittenInPlace(const SourceManager& sources, SourceLocation location) {
 
 } // namespace
 
-Placement::Placement(const SourceManager& sources, const LangOptions& language, std::string path,
-                     std::string_view text)
-    : sources_(sources), language_(language), path_(std::move(path)), lines_(text) {
+Placement::Placement(const SourceManager& sources, const LangOptions& language,
+                     const model::Source& source)
+    : sources_(sources), language_(language), path_(source.path), root_(source.options.root),
+      lines_(source.text) {
   if (const OptionalFileEntryRef file = sources.getFileManager().getOptionalFileRef(path_))
     entry_ = &file->getFileEntry();
 }
@@ -50,6 +52,18 @@ bool Placement::isFile(FileID id) const {
 
 bool Placement::isInFile(SourceLocation location) const {
   return location.isValid() && isFile(sources_.getFileID(sources_.getExpansionLoc(location)));
+}
+
+bool Placement::isInThirdParty(SourceLocation location) const {
+  if (location.isInvalid() || isInFile(location))
+    return false;
+  if (sources_.isInSystemHeader(location))
+    return true;
+  const FileID id = sources_.getFileID(sources_.getExpansionLoc(location));
+  const auto [known, isNew] = thirdParties_.try_emplace(id);
+  if (const std::string path = isNew ? pathOf(id) : ""; !path.empty())
+    known->second = project::isThirdParty(path, path_, root_);
+  return known->second;
 }
 
 unsigned Placement::tokenLength(SourceLocation location) const {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include "cudals/model/source.h"
 #include "cudals/text/line_index.h"
 
 #include <clang/Basic/LangOptions.h>
 #include <clang/Basic/SourceLocation.h>
+#include <llvm/ADT/DenseMap.h>
 
 #include <optional>
 #include <string>
@@ -19,9 +21,9 @@ namespace cudals::frontend {
 /// contracts are those of `ParsedUnit`'s members of the same names.
 class Placement {
 public:
-  /// `text` is that of the file at `path`, and must outlive this.
+  /// `source` must outlive this.
   Placement(const clang::SourceManager& sources, const clang::LangOptions& language,
-            std::string path, std::string_view text);
+            const model::Source& source);
 
   const text::LineIndex& lines() const { return lines_; }
   const clang::SourceManager& sources() const { return sources_; }
@@ -29,6 +31,7 @@ public:
   /// The file has two ids where its beginning is precompiled, and more if it is included again.
   bool isFile(clang::FileID id) const;
   bool isInFile(clang::SourceLocation location) const;
+  bool isInThirdParty(clang::SourceLocation location) const;
   std::optional<Range> rangeOf(clang::CharSourceRange range) const;
   std::optional<Range> spelledRangeOf(clang::SourceLocation location) const;
   std::optional<Location> locationOf(clang::CharSourceRange range) const;
@@ -48,8 +51,10 @@ private:
   const clang::SourceManager& sources_;
   clang::LangOptions language_;
   std::string path_;
+  std::string root_;
   text::LineIndex lines_;
   const clang::FileEntry* entry_ = nullptr;
+  mutable llvm::DenseMap<clang::FileID, bool> thirdParties_;
 };
 
 } // namespace cudals::frontend

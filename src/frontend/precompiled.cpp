@@ -64,8 +64,8 @@ Shared build(const std::string& key, CompilationPlan plan) {
                      .mainFileBytes = static_cast<unsigned>(done.plan.mainText.size()),
                      .inputs = inputsOf(done),
                      .directives = done.preprocessing.directives,
-                     .traits = done.preprocessing.traits,
-                     .diagnostics = done.collector.result()};
+                     .traits = done.preprocessing.traits};
+  std::tie(result.diagnostics, result.heldErrors) = done.collector.resultSoFar();
   const bool reachedFile =
       done.plan.mainPath != done.plan.source->path && done.preprocessing.file.isValid();
   // No stamp tells when a file is made readable.
@@ -105,7 +105,7 @@ Shared baseFor(const CompilationPlan& plan) {
 Shared preambleFor(const CompilationPlan& plan, const Shared& base, const std::string& prefix) {
   const project::CompileOptions& options = plan.source->options;
   const std::string key =
-      dumpJson({buildFingerprint(), plan.arguments, options.warningsDisabled, plan.mainPath,
+      dumpJson({buildFingerprint(), plan.arguments, options.warnings, options.root, plan.mainPath,
                 plan.source->path, prefix, base != nullptr ? base->checksum : ""});
   if (Shared found = find(key, plan, base))
     return found;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cudals/frontend/parse.h"
+#include "held_errors.h"
 
 #include <memory>
 
@@ -31,8 +32,9 @@ struct Precompiled {
   Directives directives;
   Traits traits;
   std::vector<model::Diagnostic> diagnostics;
+  std::vector<HeldError> heldErrors;
   CUDALS_FIELDS(path, checksum, isPreamble, mainFileBytes, isUsable, inputs, absentPaths,
-                directives, traits, diagnostics)
+                directives, traits, diagnostics, heldErrors)
 };
 
 struct CompilationPlan;

@@ -38,7 +38,30 @@ bool SpellingRewriter::isFromLexer(const Token& token) const {
          token.getEndLoc() == lexer()->getSourceLocation(lexer()->getBufferLocation());
 }
 
+bool SpellingRewriter::isFollowedBy(const Token& token, char next) const {
+  return isFromLexer(token) && rest().ltrim(" \t").starts_with(next);
+}
+
+void SpellingRewriter::insertBefore(Token& token, StringRef name) const {
+  IdentifierInfo* word = preprocessor_.getIdentifierInfo(name);
+  token.setKind(word->getTokenID());
+  token.setIdentifierInfo(word);
+  lexer()->seek(lexer()->getCurrentBufferOffset() - token.getLength(), false);
+}
+
+/// In `extern "C"__global__`, GCC's preprocessor sees a macro where Clang sees a literal's suffix.
+void SpellingRewriter::splitMacroFromString(Token& token) const {
+  const StringRef suffix = StringRef(token.getLiteralData(), token.getLength()).rsplit('"').second;
+  if (!suffix.starts_with("__") || !preprocessor_.isMacroDefined(suffix))
+    return;
+  token.setLength(token.getLength() - suffix.size());
+  token.clearFlag(Token::HasUDSuffix);
+  lexer()->seek(lexer()->getCurrentBufferOffset() - suffix.size(), false);
+}
+
 void SpellingRewriter::see(Token& token) {
+  if (token.is(tok::string_literal) && token.hasUDSuffix() && isFromLexer(token))
+    splitMacroFromString(token);
   if (detour_.lexer != nullptr)
     followDetour(token);
   else if (token.is(tok::r_square) && isFromLexer(token))
@@ -83,9 +106,7 @@ void SpellingRewriter::seeInLaunch(Token& token) {
   } else if (token.is(tok::l_brace) && launchNesting_ == 0 && launchSlot_ < 2 &&
              (previous_ == tok::lesslessless || previous_ == tok::comma)) {
     // Clang takes no bare list here, so the brace is read twice: first as its type.
-    token.setKind(tok::identifier);
-    token.setIdentifierInfo(preprocessor_.getIdentifierInfo("dim3"));
-    lexer()->seek(lexer()->getCurrentBufferOffset() - token.getLength(), false);
+    insertBefore(token, "dim3");
   } else {
     launchNesting_ +=
         token.isOneOf(tok::l_brace, tok::l_paren) - token.isOneOf(tok::r_brace, tok::r_paren);

@@ -11,6 +11,10 @@ public:
   explicit SpellingRewriter(clang::Preprocessor& preprocessor) : preprocessor_(preprocessor) {}
 
   void see(clang::Token& token);
+  /// Whether the file's lexer has just read `token`, and `next` comes after it and any blanks.
+  bool isFollowedBy(const clang::Token& token, char next) const;
+  /// Makes `token`, which the file's lexer has just read, the word `name`, and has it read again.
+  void insertBefore(clang::Token& token, llvm::StringRef name) const;
 
 private:
   /// `[] __device__ <class T>(T)` is read in the order that Clang takes: the template's parameters
@@ -26,6 +30,7 @@ private:
   llvm::StringRef rest() const;
   bool isFromLexer(const clang::Token& token) const;
   bool join(clang::Token& token, char third, clang::tok::TokenKind kind) const;
+  void splitMacroFromString(clang::Token& token) const;
   void seeInLaunch(clang::Token& token);
   void seeInAssembly(clang::Token& token);
   void startDetour();

@@ -38,6 +38,11 @@ public:
            });
   }
 
+  /// The same for a run that failed, which does not tell what it read.
+  bool mayMissEdits() const {
+    return !source_.unsavedFiles.empty() || (isUnsaved_ && !source_.options.includers.empty());
+  }
+
 private:
   const std::optional<FileStamp>& stamp(const std::string& path) {
     const auto [known, isNew] = stamps_.try_emplace(path);
@@ -63,9 +68,10 @@ KernelBuilds::Build runNvcc(Server& server, const scheduler::SourcePtr& source,
                                                 architecture.name()));
   const Unit unit = unitFor(*source, architecture);
   const Input includer{unit.path, stampOf(unit.path), true};
-  Result<Compilation> compilation = compile(*toolchain, unit, mode);
+  std::vector<Complaint> complaints;
+  Result<Compilation> compilation = compile(*toolchain, unit, mode, &complaints);
   if (!compilation)
-    return {.source = source, .error = compilation.error().message};
+    return {.source = source, .error = compilation.error().message, .complaints = complaints};
   std::erase_if(compilation->inputs, [](const Input& input) { return !input.inProject; });
   if (unit.path != source->path)
     compilation->inputs.push_back(includer);
@@ -143,6 +149,8 @@ KernelBuilds::Figures KernelBuilds::figuresOf(const model::Source& source) const
     figures.isSettled = figures.isSettled && isTried;
     if (isTried && architecture == architectures.front())
       figures.error = tried.error;
+    if (isTried && !freshness.mayMissEdits())
+      llvm::append_range(figures.complaints, tried.complaints);
     if (succeeded.compilation)
       figures.entries.push_back(
           {succeeded.compilation,

@@ -1,6 +1,7 @@
 #include "resource_methods.h"
 
 #include "cudals/lsp/kernel_builds.h"
+#include "cudals/model/check_pages.h"
 #include "cudals/model/check_policy.h"
 #include "cudals/resources/kernel_report.h"
 #include "cudals/resources/listing.h"
@@ -36,6 +37,11 @@ void compileWhenAnalysed(Server& server, const BuildsPtr& builds, const Document
   });
 }
 
+bool isErrorOfParser(const model::Diagnostic& diagnostic) {
+  return diagnostic.severity == model::Severity::Error && diagnostic.code != "nvcc" &&
+         diagnostic.code != "ptxas" && !model::isCheckId(diagnostic.code);
+}
+
 /// Stale figures prove nothing, so only current ones give diagnostics.
 void publishDiagnostics(Server& server, const BuildsPtr& builds, const std::string& path) {
   const DocumentPtr document = server.documents.find(path);
@@ -52,6 +58,9 @@ void publishDiagnostics(Server& server, const BuildsPtr& builds, const std::stri
             costs.emplace_back(path, *file, *entry.compilation);
         std::vector<model::Diagnostic> diagnostics = resourceDiagnostics(costs);
         model::applyCheckPolicy(diagnostics, document->text(), document->source->settings);
+        // Where the parser has an error of its own, nvcc's is the same one in other words.
+        if (llvm::none_of(server.diagnostics.shown(path), isErrorOfParser))
+          addNews(diagnostics, diagnosticsOf(figures.complaints, *document->source));
         server.diagnostics.set(kDiagnosticsOwner, path, std::move(diagnostics));
       });
 }
@@ -210,7 +219,8 @@ void addResourceMethods(Server& server) {
         if (tier != Tier::Complete || !builds->hasFigures(document->path))
           return;
         const KernelBuilds::Figures figures = builds->figuresOf(*document->source);
-        if (llvm::any_of(figures.entries, [](const auto& entry) { return !entry.isStale; }))
+        if (!figures.complaints.empty() ||
+            llvm::any_of(figures.entries, [](const auto& entry) { return !entry.isStale; }))
           publishDiagnostics(server, builds, document->path);
         if (!figures.isSettled && !server.documents.isUnsaved(document->path))
           compileWhenAnalysed(server, builds, document);

@@ -10,6 +10,11 @@
 
 namespace cudals::model {
 
+bool isCheckId(std::string_view code) {
+  return std::ranges::count(embedded::checkPages(), std::string(code) + ".md",
+                            &embedded::EmbeddedFile::name) > 0;
+}
+
 std::string checkPageUrl(std::string_view id) {
   const std::string name = std::string(id) + ".md";
   const std::span<const embedded::EmbeddedFile> pages = embedded::checkPages();

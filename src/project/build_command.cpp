@@ -1,4 +1,5 @@
 #include "build_flags.h"
+#include "compiler_drivers.h"
 #include "environment.h"
 #include "paths.h"
 
@@ -30,25 +31,11 @@ bool isLauncher(StringRef name) {
                             name);
 }
 
-bool isNvcc(StringRef name) {
-  return name.starts_with("nvcc");
-}
-
-/// Whether a compiler of an unknown name, such as a wrapper script, is given nvcc's flags.
-bool hasNvccFlags(Words words) {
-  return llvm::any_of(words, [](StringRef word) {
-    word = word.ltrim('-');
-    return word.starts_with("gencode") || word.starts_with("generate-code") ||
-           word.starts_with("arch=sm_") || word.starts_with("Xcompiler") ||
-           word.starts_with("forward-unknown") || word.starts_with("expt-");
-  });
-}
-
 } // namespace
 
 BuildFlags readCommand(Words words, const std::string& file, FlagSource source, FileCache& files) {
   std::map<std::string, std::string> environment;
-  for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"})
+  for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "HIP_PLATFORM"})
     environment[name] = environmentValue(name);
 
   for (; !words.empty(); words = words.drop_front()) {
@@ -64,28 +51,30 @@ BuildFlags readCommand(Words words, const std::string& file, FlagSource source, 
     }
   }
   const std::string compiler = words.empty() ? "" : words.front();
-  const Words given = words.drop_front(words.empty() ? 0 : 1).take_until(isSeparator);
   const StringRef name = nameOf(compiler);
+  std::vector<std::string> given = words.drop_front(words.empty() ? 0 : 1).take_until(isSeparator);
+  if (environment["HIP_PLATFORM"] == "nvidia" && name.starts_with("hipcc"))
+    given.emplace_back("-D__HIP_PLATFORM_NVIDIA__");
+  const DriverCall call = identifyDriver(compiler, given, file);
   const std::optional<Language> byName = sourceLanguage(file);
-  const bool nvcc =
-      isNvcc(name) || hasNvccFlags(given) || (byName == Language::Cuda && !name.contains("clang"));
+  const bool nvcc = call.dialect == Dialect::Nvcc;
 
   std::vector<std::string> all;
   if (nvcc && !environment["NVCC_CCBIN"].empty())
     all = {"-ccbin", environment["NVCC_CCBIN"]};
   if (nvcc)
     llvm::append_range(all, splitShellWords(environment["NVCC_PREPEND_FLAGS"]));
-  llvm::append_range(all, given);
+  llvm::append_range(all, call.words);
   if (nvcc)
     llvm::append_range(all, splitShellWords(environment["NVCC_APPEND_FLAGS"]));
 
-  BuildFlags flags = readFlags(all, nvcc ? Dialect::Nvcc : Dialect::Clang, source, files);
+  BuildFlags flags = readFlags(all, call.dialect, source, files);
+  flags.cudaCompiler = call.cudaCompiler;
   flags.compiler =
       StringRef(compiler).contains('/') ? absolutePath(compiler, source.directory) : compiler;
   if (!flags.language) {
     flags.language = byName;
-    // The wrapper of Kokkos compiles C++ as CUDA, and a C++ compiler C as C++.
-    if (name == "nvcc_wrapper" || (nvcc && isCudaHeaderName(file)))
+    if ((call.treatsCxxAsCuda && byName != Language::C) || (nvcc && isCudaHeaderName(file)))
       flags.language = Language::Cuda;
     else if (byName == Language::C && name.contains("++"))
       flags.language = Language::Cxx;

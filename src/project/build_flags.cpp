@@ -7,7 +7,6 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/ADT/StringSwitch.h>
 
 namespace cudals::project {
 namespace {
@@ -43,19 +42,13 @@ std::vector<std::string> forwardedWords(const std::string& value) {
   return words;
 }
 
-/// A diagnostic of nvcc by its number, or by the name that `-Xcudafe` knows; 0 if neither.
-int diagnosticNumber(StringRef name) {
-  int number = 0;
-  if (!name.getAsInteger(10, number))
-    return number;
-  return llvm::StringSwitch<int>(name)
-      .Case("integer_sign_change", 68)
-      .Case("code_is_unreachable", 111)
-      .Case("declared_but_not_referenced", 177)
-      .Case("unsigned_compare_with_zero", 186)
-      .Case("set_but_not_used", 550)
-      .Case("implicit_return_from_non_void_function", 940)
-      .Default(0);
+/// The architectures in a list such as `[sm_86,compute_80]`.
+std::vector<std::string> codesIn(StringRef list) {
+  std::vector<std::string> codes;
+  for (const StringRef item : llvm::split(list, ','))
+    if (const StringRef name = item.trim("[]\"\\"); catalog::Architecture::parse(name))
+      noteOnce(codes, name.str());
+  return codes;
 }
 
 class FlagReader {
@@ -64,8 +57,7 @@ public:
 
   BuildFlags read(Words words, Dialect dialect) && {
     readWords(words, dialect, 0);
-    if (!architecture_.empty())
-      flags_.architectures.push_back(architecture_);
+    addShorthandArchitecture();
     // nvcc puts the host compiler's flags before its own, but for the standard.
     flags_.arguments.insert(flags_.arguments.begin(), forwarded_.arguments.begin(),
                             forwarded_.arguments.end());
@@ -80,6 +72,23 @@ public:
 private:
   void report(std::string message) {
     noteOnce(flags_.problems, {source_.path, source_.line, std::move(message)});
+  }
+
+  /// Without `-code`, `-arch=sm_90a` also makes PTX for plain `compute_90`.
+  void addShorthandArchitecture() {
+    if (architecture_.empty())
+      return;
+    flags_.architectures.push_back(architecture_);
+    for (const std::string& code : shorthandCodes_)
+      flags_.codes.emplace_back(architecture_, code);
+    const auto parsed = catalog::Architecture::parse(architecture_);
+    if (!parsed || !shorthandCodes_.empty())
+      return;
+    flags_.codes.emplace_back(architecture_, architecture_);
+    if (parsed->features != catalog::Architecture::Features::Portable) {
+      flags_.architectures.push_back(fmt::format("compute_{}", parsed->number));
+      flags_.codes.emplace_back(flags_.architectures.back(), flags_.architectures.back());
+    }
   }
 
   void readWords(Words words, Dialect dialect, int depth) {
@@ -144,14 +153,20 @@ private:
     const auto text = files_.read(path, &flags_.problems, kMaxOptionsFileBytes);
     optionsBytes_ += text ? text->size() : 0;
     overLimit_ = optionsBytes_ > kMaxOptionsFileBytes;
-    if (overLimit_)
+    const Relocation& relocation = source_.relocation;
+    if (overLimit_) {
       report(fmt::format("the options files are over the limit of {} MiB in all, at '{}'",
                          kMaxOptionsFileBytes >> 20, name));
-    else if (text)
-      readWords(dialect == Dialect::Nvcc ? splitOptionsFile(*text) : splitShellWords(*text),
+    } else if (text) {
+      readWords(relocation.localize(relocation.isFromWindows  ? splitWindowsWords(*text)
+                                    : dialect == Dialect::Nvcc ? splitOptionsFile(*text)
+                                                               : splitShellWords(*text)),
                 dialect, depth + 1);
-    else if (!files_.stamp(path) && !path.ends_with(".modmap")) // CMake writes those as it builds.
+    } else if (!files_.stamp(path) && !path.ends_with(".modmap")) {
+      // CMake writes a module map as it builds.
+      flags_.isIncomplete = true;
       report(fmt::format("the options file '{}' does not exist; configure the build again", path));
+    }
   }
 
   std::size_t readNvccFlag(Words words, std::size_t index, int depth) {
@@ -230,11 +245,16 @@ private:
     if (name == "gpu-architecture") {
       if (isArchitecture(unquoted(value)))
         architecture_ = unquoted(value);
+    } else if (name == "gpu-code") {
+      llvm::append_range(shorthandCodes_, codesIn(value));
     } else if (name == "generate-code") {
-      // The virtual architecture decides what the code sees, whatever `code=` makes of it.
-      for (const std::string& item : splitNvccList(value))
-        if (item.starts_with("arch=") && isArchitecture(unquoted(item.substr(5))))
-          flags_.architectures.push_back(unquoted(item.substr(5)));
+      const std::string plain = unquoted(value);
+      const std::string architecture = StringRef(plain).split("arch=").second.split(',').first.str();
+      if (architecture.empty() || !isArchitecture(architecture))
+        return;
+      flags_.architectures.push_back(architecture);
+      for (const std::string& code : codesIn(StringRef(plain).split("code=").second))
+        flags_.codes.emplace_back(architecture, code);
     } else if (name == "relocatable-device-code") {
       flags_.relocatableDeviceCode = value == "true" ? Switch::On : Switch::Off;
     } else if (name == "device-c" || name == "device-w") {
@@ -300,16 +320,18 @@ private:
 
   void readDiagnostics(StringRef name, const std::string& value) {
     if (name == "disable-warnings")
-      flags_.warningsDisabled = true;
+      flags_.warnings.disabled = true;
     if (name == "cudafe-options")
       readFrontEndOptions(forwardedWords(value));
     if (name != "Werror" && !name.starts_with("diag-"))
       return;
     for (const std::string& item : splitNvccList(unquoted(value))) {
-      if (name == "Werror")
-        flags_.crossSpaceCallIsError |= isListed(item, "cross-execution-space-call all-warnings");
-      else
+      if (name != "Werror")
         setSeverity(name.drop_front(5), diagnosticNumber(item));
+      else if (isListed(item, "all-warnings cross-execution-space-call reorder "
+                              "default-stream-launch missing-launch-bounds "
+                              "ext-lambda-captures-this deprecated-declarations"))
+        appendOnce(flags_.warnings.errorKinds, item);
     }
   }
 
@@ -326,11 +348,11 @@ private:
   void setSeverity(StringRef severity, int number) {
     if (number == 0 || severity.empty())
       return;
-    std::erase(flags_.suppressedDiagnostics, number);
-    if (severity == "suppress")
-      noteOnce(flags_.suppressedDiagnostics, number);
-    // These two are the calls of a host function from a __host__ __device__ one.
-    flags_.crossSpaceCallIsError |= severity == "error" && (number == 20011 || number == 20014);
+    WarningFlags& warnings = flags_.warnings;
+    std::erase(warnings.suppressed, number);
+    std::erase(warnings.promoted, number);
+    if (severity == "suppress" || severity == "error")
+      noteOnce(severity == "error" ? warnings.promoted : warnings.suppressed, number);
   }
 
   const FlagSource& source_;
@@ -338,7 +360,9 @@ private:
   BuildFlags flags_;
   BuildFlags forwarded_;
   std::vector<std::string> pendingForwarded_;
+  /// The values of `-arch` and `-code`.
   std::string architecture_;
+  std::vector<std::string> shorthandCodes_;
   std::string frontEndSeverity_;
   int optionsFiles_ = 0;
   std::uint64_t optionsBytes_ = 0;
@@ -367,18 +391,20 @@ void BuildFlags::append(const BuildFlags& later) {
   };
   language = later.language ? later.language : language;
   replace(standard, later.standard);
-  replace(architectures, later.architectures);
+  if (!later.architectures.empty())
+    std::tie(architectures, codes) = std::tie(later.architectures, later.codes);
   replace(hostCompiler, later.hostCompiler);
   replace(toolkitRoot, later.toolkitRoot);
   flip(extendedLambda, later.extendedLambda);
   flip(relaxedConstexpr, later.relaxedConstexpr);
   flip(relocatableDeviceCode, later.relocatableDeviceCode);
-  crossSpaceCallIsError |= later.crossSpaceCallIsError;
-  warningsDisabled |= later.warningsDisabled;
+  warnings.disabled |= later.warnings.disabled;
+  llvm::append_range(warnings.errorKinds, later.warnings.errorKinds);
+  llvm::append_range(warnings.suppressed, later.warnings.suppressed);
+  llvm::append_range(warnings.promoted, later.warnings.promoted);
   for (const std::string& flag : later.codegenFlags)
     addCodegenFlag(flag);
   llvm::append_range(arguments, later.arguments);
-  llvm::append_range(suppressedDiagnostics, later.suppressedDiagnostics);
   llvm::append_range(ignored, later.ignored);
   llvm::append_range(problems, later.problems);
 }

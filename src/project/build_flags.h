@@ -2,7 +2,7 @@
 
 #include "file_cache.h"
 
-#include "cudals/project/project.h"
+#include "cudals/project/database.h"
 
 #include <llvm/ADT/ArrayRef.h>
 
@@ -24,12 +24,12 @@ struct BuildFlags {
   std::vector<std::string> codegenFlags;
   /// Names that `Architecture::parse` takes, and "native", "all" and "all-major".
   std::vector<std::string> architectures;
+  /// What `code=` makes of one of them, such as "sm_86" or "compute_80", where a flag says so.
+  std::vector<std::pair<std::string, std::string>> codes;
   Switch extendedLambda = Switch::Unknown;
   Switch relaxedConstexpr = Switch::Unknown;
   Switch relocatableDeviceCode = Switch::Unknown;
-  bool crossSpaceCallIsError = false;
-  bool warningsDisabled = false;
-  std::vector<int> suppressedDiagnostics;
+  WarningFlags warnings;
 
   /// The command's compiler, `-ccbin` and `--cuda-path`: a name or an absolute path. They serve to
   /// find headers, and are never run.
@@ -37,6 +37,9 @@ struct BuildFlags {
   std::string hostCompiler;
   std::string toolkitRoot;
   Dialect dialect = Dialect::Nvcc;
+  CudaCompiler cudaCompiler = CudaCompiler::Nvcc;
+  /// Whether an options file is gone, and with it some of the flags.
+  bool isIncomplete = false;
   /// The working folder of the command.
   std::string directory;
 
@@ -57,6 +60,8 @@ struct FlagSource {
   /// Where to report a mistake.
   std::string path;
   int line = 0;
+  /// For the paths in options files.
+  Relocation relocation;
 };
 
 /// Reads flags, with the options files that they name. Words that are no flags are passed over.

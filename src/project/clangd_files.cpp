@@ -67,7 +67,7 @@ bool isWorkaround(StringRef argument) {
                     "__CUDACC__ __NVCC__ __CUDA__ __CUDA_ARCH__ __CUDACC_VER_MAJOR__ "
                     "__CUDACC_VER_MINOR__ __CUDACC_VER_BUILD__ __INTELLISENSE__ __global__ "
                     "__device__ __host__ __shared__ __constant__ __managed__ __forceinline__ "
-                    "__launch_bounds__ __syncthreads");
+                    "__launch_bounds__ __syncthreads __noinline__ __CUDA_ARCH_LIST__ __clang__");
   return argument.contains("__clang_cuda") || argument.contains("/lib/clang/");
 }
 
@@ -154,13 +154,20 @@ void ClangdFlags::applyTo(BuildFlags& flags, const std::string& directory, FileC
   };
   std::erase_if(flags.arguments, removed);
   BuildFlags added = readClangFlags(add, {directory, path}, files);
-  if (!flags.compiler.empty()) {
+  // The file was written to get clangd through CUDA at all, often years ago, and the build knows
+  // better.
+  const bool hasCommand = !flags.compiler.empty();
+  if (hasCommand)
     added.language.reset();
-    if (!flags.architectures.empty())
-      added.architectures.clear();
-    if (nameOf(flags.compiler) == "nvcc")
-      added.toolkitRoot.clear();
-  }
+  if (hasCommand || !flags.architectures.empty())
+    added.architectures.clear();
+  if (nameOf(flags.compiler) == "nvcc")
+    added.toolkitRoot.clear();
+  const StringRef year = StringRef(added.standard).split("++").second;
+  const StringRef built = StringRef(flags.standard).split("++").second;
+  const bool isTooOld = flags.dialect == Dialect::Nvcc && isListed(year, "98 03 0x 11 1y 14");
+  if (isTooOld || (!built.empty() && (hasCommand || built > year)))
+    added.standard.clear();
   flags.append(added);
 }
 

@@ -63,8 +63,10 @@ public:
                                    suggestion(member.key,
                                               {"architectures", "catalogs", "checks", "flags"})));
     }
-    if (!architectures.empty())
+    if (!architectures.empty()) {
       result_.flags.architectures = architectures;
+      result_.flags.codes.clear();
+    }
     return std::move(result_);
   }
 

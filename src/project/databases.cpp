@@ -4,6 +4,7 @@
 #include "lists.h"
 #include "located_json.h"
 #include "paths.h"
+#include "relocation.h"
 
 #include "cudals/project/file_kinds.h"
 #include "cudals/project/shared_folder.h"
@@ -36,9 +37,11 @@ bool mentions(const DatabaseEntry& entry, StringRef text) {
 
 /// Higher for the entry to prefer. A tool that traces a build also records the steps of nvcc.
 int rankOf(const DatabaseEntry& entry) {
-  if (mentions(entry, "-D__CUDACC__") || mentions(entry, "-cc1"))
+  if (mentions(entry, "-cc1"))
     return 0;
-  return mentions(entry, "nvcc") || mentions(entry, "-gpu-arch") ? 2 : 1;
+  if (mentions(entry, "-D__CUDACC__"))
+    return mentions(entry, "-D__CUDA_ARCH_F") ? 3 : 2;
+  return mentions(entry, "nvcc") || mentions(entry, "-gpu-arch") ? 4 : 1;
 }
 
 bool isBuildFolderName(StringRef name) {
@@ -110,10 +113,6 @@ std::vector<std::string> presetBuildFolders(const std::string& source, FileCache
 
 } // namespace
 
-std::vector<std::string> DatabaseEntry::words() const {
-  return arguments.empty() ? splitShellWords(command) : arguments;
-}
-
 std::optional<std::vector<DatabaseEntry>> readDatabase(const std::string& path,
                                                        std::vector<Problem>& problems) {
   Result<std::string> text = text::readTextFile(path, kMaxDatabaseBytes);
@@ -129,9 +128,15 @@ std::optional<std::vector<DatabaseEntry>> readDatabase(const std::string& path,
 
   std::vector<DatabaseEntry> entries;
   for (const JsonNode& node : json->children) {
-    DatabaseEntry entry{.directory = absolutePath(node.textOf("directory"), parentOf(path)),
-                        .line = node.line};
-    entry.file = absolutePath(node.textOf("file"), entry.directory);
+    const Relocation spelling{.isFromWindows = isWindowsPath(node.textOf("directory"))};
+    DatabaseEntry entry{
+        .directory = absolutePath(spelling.localize(node.textOf("directory")), parentOf(path)),
+        .line = node.line,
+        .relocation = spelling};
+    entry.file = absolutePath(spelling.localize(node.textOf("file")), entry.directory);
+    // One of nvcc's temporary files.
+    if (nameOf(entry.file).starts_with("tmpxft_"))
+      continue;
     if (const JsonNode* arguments = node.find("arguments"))
       for (const JsonNode& word : arguments->children)
         entry.arguments.push_back(word.text);
@@ -182,6 +187,22 @@ const DatabaseEntry* Database::nearest(const std::string& file, Language languag
   return best != nullptr ? find(best->file) : nullptr;
 }
 
+BuildFlags Covering::read(FileCache& files) const {
+  return readCommand(entry->words(), entry->file,
+                     {entry->directory, database->path, entry->line, entry->relocation}, files);
+}
+
+bool Commands::any() const {
+  return llvm::any_of(databases, [](const Database* one) { return !one->entries.empty(); });
+}
+
+Covering Commands::of(const std::string& file) const {
+  for (const Database* database : databases)
+    if (const DatabaseEntry* entry = database->find(file))
+      return {database, entry};
+  return {};
+}
+
 const Database* Databases::load(const std::string& path) {
   const std::optional<FileStamp> stamp = files_.stamp(path);
   if (!stamp) {
@@ -194,6 +215,10 @@ const Database* Databases::load(const std::string& path) {
   database.path = path;
   database.problems.clear();
   if (auto entries = readDatabase(path, database.problems)) {
+    std::vector<std::string> homes = foldersUpFrom(parentOf(path));
+    homes.erase(llvm::find_if(homes, isSharedFolder), homes.end());
+    llvm::append_range(homes, roots_);
+    relocate(*entries, homes);
     database.entries = std::move(*entries);
     database.byName.clear();
     for (std::size_t index = 0; index < database.entries.size(); ++index)
@@ -221,6 +246,7 @@ std::vector<std::string> Databases::keptBy(const std::string& folder) {
   std::vector<std::string> found;
   collect(folder, 0, found);
   const std::size_t own = found.size();
+  collect(joinPath(folder, ".vscode"), 0, found);
   for (const std::string& build : presetBuildFolders(folder, files_))
     collect(build, 0, found);
   collect(joinPath(folder, "build"), 2, found);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "file_cache.h"
+#include "build_flags.h"
 
 #include "cudals/project/database.h"
 
@@ -25,23 +25,43 @@ struct Database {
   const DatabaseEntry* nearest(const std::string& file, Language language) const;
 };
 
+/// A command, and the database that has it.
+struct Covering {
+  const Database* database = nullptr;
+  const DatabaseEntry* entry = nullptr;
+
+  explicit operator bool() const { return entry != nullptr; }
+  BuildFlags read(FileCache& files) const;
+};
+
+/// The databases that may cover a file, the likeliest first.
+struct Commands {
+  std::vector<const Database*> databases;
+
+  bool any() const;
+  Covering of(const std::string& file) const;
+};
+
 /// The compilation databases that have been read. One that turns unreadable, as it does while a
 /// build tool rewrites it, keeps its last good entries.
 class Databases {
 public:
-  explicit Databases(FileCache& files) : files_(files) {}
+  /// A database that was written elsewhere may mean the files under `roots`.
+  Databases(FileCache& files, const std::vector<std::string>& roots)
+      : files_(files), roots_(roots) {}
 
   /// Null if there is no such file. Valid until the files are refreshed.
   const Database* load(const std::string& path);
 
-  /// The databases that `folder` keeps: in itself, in its build folders and in those of its CMake
-  /// presets, the latest written first.
+  /// The databases that `folder` keeps: in itself, in `.vscode`, in its build folders and in those
+  /// of its CMake presets, the latest written first.
   std::vector<std::string> keptBy(const std::string& folder);
 
 private:
   void collect(const std::string& folder, int depth, std::vector<std::string>& found);
 
   FileCache& files_;
+  const std::vector<std::string>& roots_;
   std::map<std::string, Database> loaded_;
 };
 

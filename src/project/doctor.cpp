@@ -86,7 +86,7 @@ void writeFlags(ReportWriter& out, const FileSetup& setup) {
                                   : options.language == Language::Cxx ? "C++"
                                                                       : "C",
                                   options.standard.empty() ? "default standard" : options.standard,
-                                  options.builtWithClang ? ", built with Clang" : ""));
+                                  options.isBuiltWithNvcc() ? "" : options.compiler == CudaCompiler::Clang ? ", built with Clang" : ", built with nvc++"));
   out.source(setup.origins.language);
   for (const std::string& includer : options.includers)
     out.row(&includer == options.includers.data() ? "Included by" : "  through", includer);

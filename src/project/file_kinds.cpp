@@ -3,6 +3,8 @@
 #include "lists.h"
 #include "paths.h"
 
+#include "cudals/support/files.h"
+
 #include <llvm/ADT/StringRef.h>
 
 namespace cudals::project {
@@ -35,6 +37,18 @@ bool isHeaderName(std::string_view path) {
 bool isCudaHeaderName(std::string_view path) {
   return path.ends_with(".cuh") || path.ends_with(".cu.h") || path.ends_with(".cuhpp") ||
          path.ends_with(".cuinl");
+}
+
+bool isThirdParty(std::string_view path, std::string_view file, std::string_view root) {
+  for (const std::string& folder : foldersUpFrom(parentOf(path))) {
+    if (isWithin(file, folder))
+      return !root.empty() && !isWithin(path, root) && folder != parentOf(file);
+    if (isListed(llvm::StringRef(nameOf(folder)).lower(),
+                 "third_party thirdparty third-party 3rdparty 3rd_party extern external externals "
+                 "vendor vendored deps _deps dependencies submodules subprojects site-packages"))
+      return true;
+  }
+  return false;
 }
 
 bool isToolFolderName(std::string_view name) {

@@ -1,5 +1,6 @@
 #include "environment.h"
 #include "finish_options.h"
+#include "includer_search.h"
 #include "inference.h"
 #include "lists.h"
 #include "paths.h"
@@ -15,41 +16,35 @@
 namespace cudals::project {
 namespace {
 
-using Reach = IncluderIndex::Reach;
-
-/// How many of the files that may include a header are followed to see whether they do.
-constexpr std::size_t kMaxIncludersTried = 24;
-
-struct Covering {
-  const Database* database = nullptr;
-  const DatabaseEntry* entry = nullptr;
-  explicit operator bool() const { return entry != nullptr; }
-};
+using llvm::StringRef;
 
 class SetupResolver {
 public:
   SetupResolver(const std::string& path, Workspace& workspace)
       : path_(path), workspace_(workspace), files_(workspace.files()),
         root_(workspace.rootOf(path)), clangd_(workspace.clangdFlagsOf(path)),
-        databases_(workspace.databasesOf(path, clangd_)) {}
+        commands_{workspace.databasesOf(path, clangd_)} {}
 
   FileSetup resolve() && {
     Origins& origins = setup_.origins;
-    origins.root = root_;
-    Covering command = commandOf(path_);
+    origins.root = setup_.options.root = root_;
+    Covering command = commands_.of(path_);
     std::vector<std::string>& includers = setup_.options.includers;
     if (!command)
-      includers = findIncluders();
+      includers = findIncluders(path_, commands_, workspace_);
     const std::string unit = includers.empty() ? path_ : includers.front();
     if (!includers.empty())
-      command = commandOf(unit);
+      command = commands_.of(unit);
     origins.hasBuildCommand = bool(command);
 
     const BuildFlags overrides = readOverrides();
-    BuildFlags flags = command ? readEntry(command) : readWithoutCommand(unit);
+    BuildFlags flags = command ? command.read(files_) : readWithoutCommand(unit);
     if (command)
       origins.flags.push_back(
           fmt::format("{}:{}", command.database->path, command.entry->line + 1));
+    const bool isStale = command && (command.entry->relocation.isForeign() || hasLostFiles(flags));
+    if (isStale)
+      mendStaleCommand(unit, flags);
     if (!clangd_.path.empty()) {
       clangd_.applyTo(flags, command ? flags.directory : parentOf(clangd_.path), files_);
       origins.flags.push_back(clangd_.path);
@@ -67,8 +62,10 @@ public:
     std::vector<std::string> subjects{unit};
     appendOnce(subjects, path_);
     finishOptions({path_, subjects, architecturesStated_}, flags, workspace_, setup_);
-    if (!command)
+    if (!command || isStale)
       infer(subjects, flags, overrides);
+    if (!sourceLanguage(path_))
+      takeOutOfForcedIncludes(path_, flags.arguments, includers, files_);
     setup_.options.standard = standardFor(*flags.language, flags.standard);
     finishArguments(flags, setup_);
     collectProblems(flags);
@@ -76,23 +73,6 @@ public:
   }
 
 private:
-  bool hasCommands() const {
-    return llvm::any_of(databases_, [](const Database* one) { return !one->entries.empty(); });
-  }
-
-  Covering commandOf(const std::string& file) const {
-    for (const Database* database : databases_)
-      if (const DatabaseEntry* entry = database->find(file))
-        return {database, entry};
-    return {};
-  }
-
-  BuildFlags readEntry(const Covering& command) const {
-    const DatabaseEntry& entry = *command.entry;
-    return readCommand(entry.words(), entry.file,
-                       {entry.directory, command.database->path, entry.line}, files_);
-  }
-
   /// `.cudals.json`, and then the flags of the command line.
   BuildFlags readOverrides() {
     BuildFlags flags;
@@ -167,128 +147,123 @@ private:
     Language language = languageOfText(unit);
     if (language != Language::Cuda && languageOfText(path_) == Language::Cuda)
       language = Language::Cuda;
-    for (const Database* database : databases_) {
-      const DatabaseEntry* entry = database->nearest(unit, language);
-      if (entry == nullptr && language == Language::Cxx)
-        entry = database->nearest(unit, Language::Cuda);
-      if (entry == nullptr)
-        continue;
-      origins.flags.push_back(fmt::format("the command of {}, in {}", entry->file, database->path));
-      BuildFlags flags = readEntry({database, entry});
-      for (Switch* option :
-           {&flags.extendedLambda, &flags.relaxedConstexpr, &flags.relocatableDeviceCode})
-        *option = *option == Switch::Off ? Switch::Unknown : *option;
-      flags.crossSpaceCallIsError = false;
-      flags.language.reset();
-      return flags;
-    }
+    BuildFlags flags = readScript(unit, language);
+    if (const Covering neighbour = neighbourOf(unit, language))
+      return borrow(neighbour, language, flags);
     flagsAreGuessed_ = clangd_.add.empty();
-    BuildFlags flags = inferFromScripts(unit, language, root_, origins, files_);
-    if (language == Language::Cuda) {
-      const auto fromEnvironment = [&](const char* name) {
-        return readFlags(splitShellWords(environmentValue(name)), Dialect::Nvcc, {root_, path_},
-                         files_);
-      };
-      BuildFlags all = fromEnvironment("NVCC_PREPEND_FLAGS");
-      all.append(flags);
-      all.append(fromEnvironment("NVCC_APPEND_FLAGS"));
-      if (all.architectures != flags.architectures)
-        origins.architectures = "the environment";
-      return all;
+    if (!script_.words.empty())
+      origins.flags.push_back(fmt::format("what {} states", script_.path));
+    if (language != Language::Cuda)
+      return flags;
+    const auto fromEnvironment = [&](const char* name) {
+      return readFlags(splitShellWords(environmentValue(name)), Dialect::Nvcc, {root_, path_},
+                       files_);
+    };
+    BuildFlags all = fromEnvironment("NVCC_PREPEND_FLAGS");
+    all.append(flags);
+    all.append(fromEnvironment("NVCC_APPEND_FLAGS"));
+    if (all.architectures != flags.architectures)
+      origins.architectures = "the environment";
+    return all;
+  }
+
+  BuildFlags readScript(const std::string& unit, Language language) {
+    script_ = workspace_.scriptFlagsOf(unit, language);
+    return readScriptFlags(script_, script_.makesCuda ? Language::Cuda : language, files_);
+  }
+
+  /// The nearest command of the same language, or else of a kindred one, in the file's own project.
+  Covering neighbourOf(const std::string& unit, Language language) const {
+    const Language kindred = language == Language::Cuda ? Language::Cxx : Language::Cuda;
+    for (const Database* database : commands_.databases) {
+      const DatabaseEntry* entry = database->nearest(unit, language);
+      if (entry == nullptr && language != Language::C)
+        entry = database->nearest(unit, kindred);
+      if (entry != nullptr && !isForeign(*database, unit))
+        return {database, entry};
+    }
+    return {};
+  }
+
+  /// Whether the database lies above a project with a build of its own, and has none of its files.
+  bool isForeign(const Database& database, const std::string& unit) const {
+    if (!workspace_.chosenDatabase().empty() || (!sourceLanguage(unit) && script_.path.empty()))
+      return false;
+    std::string project = root_;
+    const std::vector<std::string> folders = foldersUpFrom(parentOf(unit));
+    for (const std::string& folder : llvm::reverse(folders))
+      if (isWithin(folder, root_) && startsProject(folder, files_))
+        project = folder;
+    return !isWithin(database.path, project) &&
+           llvm::none_of(database.entries,
+                         [&](const DatabaseEntry& entry) { return isWithin(entry.file, project); });
+  }
+
+  /// A neighbour's flags, leniently, with those that a script has for this very file.
+  BuildFlags borrow(const Covering& neighbour, Language language, const BuildFlags& scripted) {
+    std::vector<std::string>& origins = setup_.origins.flags;
+    origins.push_back(
+        fmt::format("the command of {}, in {}", neighbour.entry->file, neighbour.database->path));
+    BuildFlags flags = neighbour.read(files_);
+    const bool isHostCommand = language == Language::Cuda && flags.language != Language::Cuda;
+    if (isHostCommand) {
+      BuildFlags host = std::exchange(flags, {});
+      flags.hostCompiler = host.compiler;
+      flags.standard = host.standard;
+      for (const StringRef argument : host.arguments)
+        if (isListed(argument.take_front(2), "-D -U -I") || argument.starts_with("-isystem"))
+          flags.arguments.push_back(argument.str());
+    }
+    // Where the build makes CUDA of C++ files, this one is likely to join them.
+    if (flags.language != Language::Cuda || neighbour.entry->file.ends_with(".cu"))
+      flags.language.reset();
+    for (Switch* option :
+         {&flags.extendedLambda, &flags.relaxedConstexpr, &flags.relocatableDeviceCode})
+      *option = *option == Switch::Off ? Switch::Unknown : *option;
+    flags.warnings.errorKinds.clear();
+    flags.warnings.promoted.clear();
+    if (!script_.words.empty() && (script_.listsFile || isHostCommand)) {
+      origins.push_back(fmt::format("what {} states", script_.path));
+      BuildFlags own = scripted;
+      if (!flags.architectures.empty())
+        own.architectures.clear();
+      flags.append(own);
     }
     return flags;
   }
 
+  /// Whether the command names files that are gone, as when its build environment was deleted.
+  bool hasLostFiles(const BuildFlags& flags) const {
+    return flags.isIncomplete || llvm::any_of(flags.arguments, [&](StringRef argument) {
+             return (argument.consume_front("-I") || argument.consume_front("-isystem")) &&
+                    !files_.exists(argument.str());
+           });
+  }
+
+  void mendStaleCommand(const std::string& unit, BuildFlags& flags) {
+    const BuildFlags scripted = readScript(unit, flags.language.value_or(Language::Cuda));
+    if (flags.isIncomplete)
+      flags.arguments.insert(flags.arguments.begin(), scripted.arguments.begin(),
+                             scripted.arguments.end());
+    // Such as the header that CMake writes for a precompiled one.
+    std::erase_if(flags.arguments, [&](StringRef argument) {
+      return argument.consume_front("-include") && argument.starts_with("/") &&
+             !files_.exists(argument.str());
+    });
+  }
+
   void infer(const std::vector<std::string>& subjects, BuildFlags& flags,
              const BuildFlags& overrides) {
-    InferenceScope scope{.files = subjects,
-                         .root = root_,
-                         .systemFolders = systemFolders(setup_.options, files_),
-                         .chosen = flagsAreGuessed_ ? overrides.arguments : flags.arguments};
-    scope.trees.emplace_back([&]() -> const SourceTree& { return workspace_.tree(root_); });
-    if (std::string wider = findProjectRoot(path_, files_);
-        wider != root_ && isWithin(root_, wider))
-      scope.trees.emplace_back(
-          [&, wider]() -> const SourceTree& { return workspace_.tree(wider); });
-    inferFromIncludes(scope, flags, setup_.origins, files_);
+    inferFromIncludes({.files = subjects,
+                       .root = root_,
+                       .systemFolders = systemFolders(setup_.options, files_),
+                       .chosen = flagsAreGuessed_ ? overrides.arguments : flags.arguments,
+                       .script = script_},
+                      flags, setup_.origins, workspace_);
     if (!overrides.standard.empty())
       flags.standard = overrides.standard;
     if (flags.relaxedConstexpr == Switch::On)
       setup_.options.relaxedConstexpr = Switch::On;
-  }
-
-  /// The files beside the file are tried first, which mostly spares reading the whole tree.
-  std::vector<std::string> findIncluders() {
-    const bool isSource = sourceLanguage(path_).has_value();
-    if (isSource && files_.traits(path_).hasMain)
-      return {};
-    std::vector<std::string> near;
-    for (const std::string& folder : {parentOf(path_), parentOf(parentOf(path_))})
-      if (folder == parentOf(path_) || (isSource && isWithin(folder, root_)))
-        for (const FileCache::Entry& entry : files_.list(folder))
-          if (!entry.isFolder && (sourceLanguage(entry.name) || isHeaderName(entry.name)))
-            near.push_back(joinPath(folder, entry.name));
-    std::vector<std::string> chain = bestChain(IncluderIndex(std::move(near), files_));
-    if (!chain.empty() && chain.front().ends_with(".cu") &&
-        (!hasCommands() || commandOf(chain.front())))
-      return chain;
-    if (isSource && chain.empty() && !hasCommands())
-      return {};
-    return bestChain(workspace_.includersIn(root_, databases_));
-  }
-
-  std::vector<std::string> bestChain(const IncluderIndex& index) {
-    const std::vector<Reach> reach = index.reaching(path_);
-    struct Candidate {
-      /// Lower is better: CUDA, then built, then close.
-      std::tuple<int, int, bool, std::pair<int, int>> rank;
-      const Reach* file;
-    };
-    std::vector<Candidate> candidates;
-    candidates.reserve(reach.size());
-    for (const Reach& file : reach) {
-      const bool isSource = sourceLanguage(file.path).has_value();
-      if (!isSource && file.steps > 1 && !isCudaHeaderName(file.path))
-        continue;
-      const Covering command = isSource ? commandOf(file.path) : Covering{};
-      const bool cuda = file.path.ends_with(".cu") || isCudaHeaderName(file.path) ||
-                        (command && compilesAsCuda(*command.entry));
-      const int kind = cuda ? (command ? 0 : isSource ? 1 : 2) : (command ? 3 : isSource ? 4 : 5);
-      candidates.push_back({{kind, file.steps, stemOf(file.path) != stemOf(path_),
-                             distanceBetween(path_, file.path)},
-                            &file});
-    }
-    std::ranges::sort(candidates, [](const Candidate& left, const Candidate& right) {
-      return std::tie(left.rank, left.file) < std::tie(right.rank, right.file);
-    });
-    candidates.resize(std::min(candidates.size(), kMaxIncludersTried));
-    for (const Candidate& candidate : candidates)
-      if (auto chain = chainFrom(candidate.file->path, reach); !chain.empty())
-        return chain;
-    return {};
-  }
-
-  static bool compilesAsCuda(const DatabaseEntry& entry) {
-    const auto says = [](llvm::StringRef text) {
-      return text.contains("-x cu") || text.contains("-x=cu") || text.contains("-xcuda") ||
-             text.contains("nvcc_wrapper") || text == "cu" || text == "cuda";
-    };
-    return says(entry.command) || llvm::any_of(entry.arguments, says);
-  }
-
-  std::vector<std::string> chainFrom(const std::string& start, const std::vector<Reach>& reach) {
-    const Covering command = commandOf(start);
-    IncludePath includePath(command ? readEntry(command).arguments : std::vector<std::string>(),
-                            files_);
-    const auto resolve = [&](const Include& include, const std::string& includer) {
-      std::optional<std::string> path = includePath.resolve(include, includer);
-      // `<math.h>` is the system's, whatever the tree has of that name.
-      if (path || command || (include.angled && files_.hasFile("/usr/include/" + include.name)))
-        return path;
-      const auto folder = findIncludeFolder(workspace_.tree(root_), include.name, includer, files_);
-      return folder ? std::optional(joinPath(*folder, include.name)) : std::nullopt;
-    };
-    return findIncludeChain(start, path_, reach, resolve, files_);
   }
 
   void collectProblems(const BuildFlags& flags) {
@@ -297,9 +272,9 @@ private:
         noteOnce(setup_.problems, problem);
     };
     if (const std::string chosen = workspace_.chosenDatabase();
-        !chosen.empty() && databases_.empty())
+        !chosen.empty() && commands_.databases.empty())
       add({{chosen, 0, "there is no such compilation database"}});
-    for (const Database* database : databases_)
+    for (const Database* database : commands_.databases)
       add(database->problems);
     add(clangd_.problems);
     add(flags.problems);
@@ -310,16 +285,16 @@ private:
     }
     for (const std::string& flag : flags.ignored)
       noteOnce(setup_.origins.ignoredFlags, flag);
-    if (!setup_.origins.hasBuildCommand && hasCommands() && sourceLanguage(path_))
+    if (!setup_.origins.hasBuildCommand && commands_.any() && sourceLanguage(path_))
       setup_.origins.advice.push_back(fmt::format(
           "{} has no command for this file. Add the file to the build and configure it again.",
-          databases_.front()->path));
-    else if (!setup_.origins.hasBuildCommand && !hasCommands())
+          commands_.databases.front()->path));
+    else if (!setup_.origins.hasBuildCommand && !commands_.any())
       setup_.origins.advice.push_back(fmt::format(
           "{}, so the flags are inferred. For exact ones, configure with `cmake -B build "
           "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON`, or build with `bear -- make`.",
-          databases_.empty() ? "There is no compile_commands.json"
-                             : databases_.front()->path + " gives no command"));
+          commands_.databases.empty() ? "There is no compile_commands.json"
+                             : commands_.databases.front()->path + " gives no command"));
   }
 
   const std::string& path_;
@@ -327,7 +302,8 @@ private:
   FileCache& files_;
   std::string root_;
   ClangdFlags clangd_;
-  std::vector<const Database*> databases_;
+  Commands commands_;
+  ScriptFlags script_;
   FileSetup setup_;
   bool architecturesStated_ = true;
   bool flagsAreGuessed_ = false;

@@ -63,6 +63,36 @@ std::optional<Architecture> neededBy(const std::vector<std::string>& code, FileC
   return need;
 }
 
+/// Whether the build names an nvcc that is not on this machine.
+bool toolkitStandsIn(const BuildFlags& flags, const FileSetup& setup) {
+  return setup.options.toolkit && nameOf(flags.compiler) == "nvcc" &&
+         flags.compiler.starts_with('/') && !setup.origins.toolkit.ends_with("build command") &&
+         flags.toolkitRoot.empty();
+}
+
+/// What the flags make of each of the `chosen` virtual architectures.
+std::vector<Target> targetsOf(const std::vector<Architecture>& chosen, const BuildFlags& flags) {
+  std::vector<Target> targets;
+  for (const Architecture& code : chosen) {
+    const std::size_t before = targets.size();
+    bool isMentioned = false;
+    for (const auto& [name, made] : flags.codes) {
+      isMentioned |= Architecture::parse(name) == code;
+      if (Architecture::parse(name) == code && !made.starts_with("compute_"))
+        targets.push_back({code, *Architecture::parse(made)});
+    }
+    // PTX for `compute_90` beside code for `sm_90a` is there for GPUs to come.
+    const bool isSpare = isMentioned && llvm::any_of(chosen, [&](const Architecture& other) {
+                           return other.number == code.number && other > code;
+                         });
+    if (targets.size() == before && !isSpare)
+      targets.push_back({code, code, !isMentioned && !flags.architectures.empty()});
+  }
+  sortAndDeduplicate(targets);
+  stableSortBy(targets, &Target::gpu);
+  return targets;
+}
+
 void chooseArchitectures(const Subject& subject, const BuildFlags& flags, FileCache& files,
                          FileSetup& setup) {
   CompileOptions& options = setup.options;
@@ -81,9 +111,13 @@ void chooseArchitectures(const Subject& subject, const BuildFlags& flags, FileCa
       chosen.push_back(*architecture);
     }
   }
-  if (chosen.empty() && setup.origins.hasBuildCommand && !gpuUnknown) {
-    chosen.push_back(options.builtWithClang ? Architecture{52}
-                                            : defaultArchitecture(options.toolkit));
+  // A command that was written for another toolkit may name what this one has dropped.
+  const Architecture oldest = allArchitectures(options.toolkit, false).front();
+  const bool hasDropped = toolkitStandsIn(flags, setup) &&
+                          std::erase_if(chosen, [&](Architecture one) { return one < oldest; }) > 0;
+  if (chosen.empty() && setup.origins.hasBuildCommand && !gpuUnknown && !hasDropped) {
+    chosen.push_back(options.isBuiltWithNvcc() ? defaultArchitecture(options.toolkit)
+                                               : Architecture{52});
     origin = "the compiler's default, as the build command names none";
   } else if (chosen.empty() || !subject.architecturesStated) {
     options.architecturesGuessed = true;
@@ -107,6 +141,8 @@ void chooseArchitectures(const Subject& subject, const BuildFlags& flags, FileCa
     }
   }
   sortAndDeduplicate(chosen);
+  if (!options.architecturesGuessed)
+    options.targets = targetsOf(chosen, flags);
 }
 
 /// GCC's own folder has a few headers that Clang lacks, such as `omp.h`. C cannot search it,
@@ -153,6 +189,8 @@ void chooseStandardLibrary(const BuildFlags& flags, Workspace& workspace, FileSe
       arguments.push_back("-idirafter" + library->installFolder + "/include");
     else if (const auto folder = linkGccOnlyHeaders(library->installFolder, workspace.files()))
       arguments.push_back("-idirafter" + *folder);
+    if (!StringRef(nameOf(named)).contains("clang") && flags.cudaCompiler != CudaCompiler::Clang)
+      setup.options.gccVersion = nameOf(library->installFolder);
     setup.origins.standardLibrary = fmt::format("{}, of {}", library->installFolder, compiler);
     if (compiler != named && !flags.hostCompiler.empty() && !StringRef(named).contains("clang"))
       setup.origins.advice.push_back(fmt::format(
@@ -183,16 +221,14 @@ void finishOptions(const Subject& subject, const BuildFlags& flags, Workspace& w
   options.extendedLambda = flags.extendedLambda;
   options.relaxedConstexpr = flags.relaxedConstexpr;
   options.relocatableDeviceCode = flags.relocatableDeviceCode;
-  options.builtWithClang = options.language == Language::Cuda && flags.dialect == Dialect::Clang &&
-                           StringRef(nameOf(flags.compiler)).contains("clang");
-  options.crossSpaceCallIsError = flags.crossSpaceCallIsError;
-  options.warningsDisabled = flags.warningsDisabled;
-  options.suppressedDiagnostics = flags.suppressedDiagnostics;
+  if (options.language == Language::Cuda)
+    options.compiler = flags.cudaCompiler;
+  options.warnings = flags.warnings;
+
   if (const std::optional<FoundToolkit>& found = workspace.toolkitFor(flags, subject.path)) {
     options.toolkit = found->toolkit;
     setup.origins.toolkit = found->origin;
-    if (nameOf(flags.compiler) == "nvcc" && flags.compiler.starts_with('/') &&
-        !found->origin.ends_with("build command") && flags.toolkitRoot.empty())
+    if (toolkitStandsIn(flags, setup))
       setup.origins.advice.push_back(fmt::format(
           "The build uses {}, whose headers were not found, so another toolkit stands in. "
           "Configure the build again on this machine.",
@@ -216,6 +252,13 @@ void finishArguments(const BuildFlags& flags, FileSetup& setup) {
     arguments.emplace_back("-D__CUDACC_DEBUG__");
   if (cuda && has("--extensible-whole-program"))
     arguments.emplace_back("-D__CUDACC_EWP__");
+
+  // nvcc hands a C or C++ file straight to the host compiler, but still says who called.
+  if (const auto& toolkit = options.toolkit; !cuda && toolkit && nameOf(flags.compiler) == "nvcc")
+    arguments.insert(arguments.end(),
+                     {"-D__NVCC__", fmt::format("-D__CUDACC_VER_MAJOR__={}", toolkit->major),
+                      fmt::format("-D__CUDACC_VER_MINOR__={}", toolkit->minor),
+                      fmt::format("-D__CUDACC_VER_BUILD__={}", toolkit->build)});
 
   std::unordered_set<std::string_view> folders;
   for (const std::string& argument : flags.arguments) {

@@ -190,7 +190,7 @@ std::size_t readHostFlag(llvm::ArrayRef<std::string> words, std::size_t index,
   } else if (word == "-fgpu-default-stream=per-thread") {
     flags.addCodegenFlag("--default-stream=per-thread");
   } else if (word == "-w") {
-    flags.warningsDisabled = true;
+    flags.warnings.disabled = true;
   } else {
     return 0;
   }

@@ -1,8 +1,11 @@
 #include "inference.h"
 
+#include "environment.h"
+#include "include_walk.h"
 #include "lists.h"
 #include "paths.h"
 #include "python_environment.h"
+#include "scripts/header_templates.h"
 
 #include <clang/Basic/LangStandard.h>
 #include <fmt/format.h>
@@ -13,7 +16,6 @@ namespace {
 
 using llvm::StringRef;
 
-constexpr std::size_t kMaxWalkedFiles = 5000;
 constexpr std::size_t kMaxInferredFolders = 64;
 
 /// Whether `folder` has a stand-in for a header that the compiler's own headers include, as a port
@@ -28,177 +30,238 @@ bool shadowsSystem(const std::string& folder, FileCache& files) {
   });
 }
 
-bool isAtLeastCxx20(const std::string& standard) {
+/// 17 for "gnu++17", and for the compilers' default; 11 for anything older.
+int yearOf(const std::string& standard) {
   const clang::LangStandard* known = clang::LangStandard::getLangStandardForName(standard);
-  return known != nullptr && known->isCPlusPlus20();
+  if (known == nullptr)
+    return 17;
+  return known->isCPlusPlus23()   ? 23
+         : known->isCPlusPlus20() ? 20
+         : known->isCPlusPlus17() ? 17
+                                  : 11;
 }
 
-/// What PyTorch's builder of extensions passes without being asked.
-void addTorchFlags(BuildFlags& flags) {
+/// Looks for each header that the flags do not lead to: among those that the build would generate,
+/// in the tree, in Python's packages, and in the folders of installed libraries.
+class HeaderFinder {
+public:
+  HeaderFinder(const InferenceScope& scope, const BuildFlags& flags, Workspace& workspace)
+      : walk(flags.arguments, scope.systemFolders, workspace.files()), scope_(scope),
+        given_(flags.arguments), workspace_(workspace), files_(workspace.files()),
+        roots_{scope.root} {
+    if (const std::string wider = findProjectRoot(scope.files.back(), files_);
+        wider != scope.root && isWithin(scope.root, wider))
+      roots_.push_back(wider);
+  }
+
+  void find(const Include& include, const std::string& includer) {
+    if (added.size() >= kMaxInferredFolders || findGenerated(include, includer))
+      return;
+    // A project may have an "error.h" of its own, though the system has one too.
+    const bool isStandard = walk.isInSystem(include.name);
+    if (!(isStandard && include.angled) && findInTree(include, includer, isStandard))
+      return;
+    if (isPythonHeader(include.name))
+      findInPython(include);
+    else if (!isStandard && !findTemplate(include, includer) && isWanted(include))
+      findInstalled(include);
+  }
+
+  IncludeWalk walk;
+  std::vector<std::string> added;
+  PythonHeaders torch;
+  std::vector<std::string> origins;
+
+private:
+  void add(const char* flag, const std::string& folder, const std::string& origin) {
+    walk.addFolder(folder, StringRef(flag) == "-isystem");
+    appendOnce(added, flag + folder);
+    if (!origin.empty())
+      appendOnce(origins, origin);
+  }
+
+  bool isWanted(const Include& include) const {
+    return !include.conditional || llvm::any_of(given_, [&](StringRef argument) {
+      return argument.split('=').first == "-D" + include.enabledBy;
+    });
+  }
+
+  bool addGenerated(const std::string& name, const std::string& text) {
+    const std::optional<std::string> folder = storeHeader(name, text, files_);
+    if (folder)
+      add("-I", *folder, fmt::format("a stand-in for {}, which the build generates", name));
+    return folder.has_value();
+  }
+
+  bool findGenerated(const Include& include, const std::string& includer) {
+    const GeneratedHeaders::value_type* best = nullptr;
+    // The build's tree mirrors that of the sources.
+    const auto distance = [&](StringRef path) {
+      return distanceBetween(includer, path.substr(std::min(path.find(scope_.root), path.size())));
+    };
+    for (const auto& header : scope_.script.generated)
+      if (header.first.ends_with("/" + include.name) &&
+          (best == nullptr || distance(header.first) < distance(best->first)))
+        best = &header;
+    return best != nullptr && addGenerated(include.name, best->second);
+  }
+
+  bool findInTree(const Include& include, const std::string& includer, bool isStandard) {
+    for (const std::string& root : roots_) {
+      const std::optional<std::string> folder =
+          findIncludeFolder(workspace_.tree(root), include.name, includer, files_);
+      if (!folder)
+        continue;
+      // The project's own copy of a header of the C library or the toolkit is for another platform.
+      const bool shadows = shadowsSystem(*folder, files_);
+      if (isStandard ? shadows || include.conditional
+                     : shadows && include.conditional && include.angled)
+        return true;
+      add(!shadows         ? "-I"
+          : include.angled ? "-idirafter"
+                           : "-iquote",
+          *folder, "matching the includes against the tree");
+      return true;
+    }
+    return false;
+  }
+
+  /// For a template that no script was seen to fill in.
+  bool findTemplate(const Include& include, const std::string& includer) {
+    const auto& templates = workspace_.tree(roots_.back()).templates;
+    const auto found = templates.find(std::string(nameOf(include.name)));
+    if (found == templates.end() || !isWanted(include))
+      return false;
+    const std::string& nearest = std::ranges::min(
+        found->second, {}, [&](const std::string& path) { return distanceBetween(includer, path); });
+    const auto nothing = [](StringRef) { return std::optional<std::string>(); };
+    return addGenerated(include.name,
+                        fillTemplate(files_.read(nearest, nullptr, kMaxScriptBytes).value_or(""), nothing));
+  }
+
+  void findInPython(const Include& include) {
+    if (!sites_)
+      sites_ = findSitePackages(scope_.files.front(), scope_.root, files_);
+    const PythonHeaders found = findPythonHeaders(include.name, *sites_, files_);
+    for (const std::string& folder : found.folders)
+      add("-isystem", folder, found.torchSite.empty() ? "" : "PyTorch in " + found.torchSite);
+    if (torch.torchSite.empty())
+      torch = found;
+  }
+
+  /// Some libraries keep their headers one level down, as in `/usr/include/eigen3`.
+  void findInstalled(const Include& include) {
+    std::vector<std::string> candidates;
+    for (const std::string& prefix : {environmentValue("CONDA_PREFIX"), std::string("/usr/local"),
+                                      std::string("/usr")}) {
+      if (!prefix.starts_with('/'))
+        continue;
+      candidates.push_back(prefix + "/include");
+      for (const std::string& folder : files_.subfolders(prefix + "/include"))
+        // A bare name, such as `types.h`, is in many of them.
+        candidates.push_back(StringRef(include.name).contains('/')
+                                 ? folder
+                                 : joinPath(folder, stemOf(include.name)));
+    }
+    for (const std::string& folder : candidates) {
+      if (stampOf(joinPath(folder, include.name)) && !shadowsSystem(folder, files_)) {
+        add("-isystem", folder, "a library that is installed");
+        return;
+      }
+    }
+  }
+
+  const InferenceScope& scope_;
+  const std::vector<std::string>& given_;
+  Workspace& workspace_;
+  FileCache& files_;
+  /// The workspace, and then the whole project where that is wider.
+  std::vector<std::string> roots_;
+  std::optional<std::vector<std::string>> sites_;
+};
+
+/// What `torch.utils.cpp_extension` passes without being asked.
+void addTorchFlags(const InferenceScope& scope, BuildFlags& flags, Workspace& workspace) {
   std::vector<std::string> macros{"-DTORCH_EXTENSION_NAME=extension",
                                   "-DTORCH_API_INCLUDE_EXTENSION_H"};
-  if (flags.language == Language::Cuda) {
+  const bool isOtherBuilder =
+      !flags.compiler.empty() || (scope.script.listsFile && !scope.script.path.ends_with(".py"));
+  if (flags.language == Language::Cuda && !isOtherBuilder)
     macros.insert(macros.end(),
                   {"-D__CUDA_NO_HALF_OPERATORS__", "-D__CUDA_NO_HALF_CONVERSIONS__",
                    "-D__CUDA_NO_BFLOAT16_CONVERSIONS__", "-D__CUDA_NO_HALF2_OPERATORS__"});
-    flags.relaxedConstexpr = Switch::On;
-  }
+  if (flags.language == Language::Cuda && !isOtherBuilder && !scope.script.listsFile)
+    llvm::append_range(macros, workspace.scripts().halfFlagsIn(scope.root, workspace.files()));
   std::erase_if(macros, [&](StringRef macro) {
     return llvm::any_of(flags.arguments,
                         [&](StringRef given) { return given.starts_with(macro.split('=').first); });
   });
   flags.arguments.insert(flags.arguments.begin(), macros.begin(), macros.end());
+  flags.relaxedConstexpr = Switch::On;
 }
 
 } // namespace
 
-IncludeWalk::IncludeWalk(const std::vector<std::string>& arguments, std::vector<std::string> system,
-                         FileCache& files)
-    : files_(files), path_(arguments, files), system_(std::move(system)) {
-  for (StringRef argument : arguments)
-    if (argument.consume_front("-isystem"))
-      libraries_.push_back(argument.str());
-  llvm::append_range(libraries_, system_);
-}
-
-bool IncludeWalk::isInSystem(const std::string& name) {
-  const auto [known, isNew] = inSystem_.try_emplace(name);
-  if (isNew)
-    known->second = llvm::any_of(
-        system_, [&](const std::string& folder) { return files_.hasFile(joinPath(folder, name)); });
-  return known->second;
-}
-
-void IncludeWalk::walk(const std::string& start, const Finder& finder) {
-  struct Step {
-    std::string file;
-    bool conditional = false;
-  };
-  std::vector<Step> pending{{start}};
-  for (std::size_t next = 0; next < pending.size() && seenConditionally_.size() < kMaxWalkedFiles;
-       ++next) {
-    const Step step = std::move(pending[next]);
-    // A file first reached under an `#if` is looked at again if it is later reached without one.
-    const auto [seen, isNew] = seenConditionally_.try_emplace(step.file, step.conditional);
-    if (!isNew && (!seen->second || step.conditional))
-      continue;
-    seen->second = step.conditional;
-    for (const Include& include : files_.includes(step.file)) {
-      const bool conditional = step.conditional || include.conditional;
-      std::optional<std::string> path = path_.resolve(include, step.file);
-      includesCxx20 |= !path && !conditional &&
-                       isListed(include.name, "barrier bit compare concepts coroutine format latch "
-                                              "numbers ranges semaphore source_location span");
-      // A project may have an "error.h" of its own, though the system has one too.
-      if (!path && (!include.angled || !isInSystem(include.name)) && finder) {
-        for (const std::string& folder : finder(include, step.file)) {
-          path_.add(folder);
-          if (isPythonHeader(include.name))
-            libraries_.push_back(folder);
-        }
-        path = path_.resolve(include, step.file);
-      }
-      if (!path && !conditional && !isInSystem(include.name))
-        noteOnce(missing, include.name);
-      if (!path && !include.enabledBy.empty() && !isInSystem(include.name))
-        noteOnce(unusableMacros, include.enabledBy);
-      if (path && llvm::none_of(libraries_, [&](const std::string& library) {
-            return isWithin(*path, library) && !isWithin(start, library);
-          }))
-        pending.push_back({std::move(*path), conditional});
-    }
-  }
-}
-
 void inferFromIncludes(const InferenceScope& scope, BuildFlags& flags, Origins& origins,
-                       FileCache& files) {
-  std::vector<std::string> inTree;
-  std::vector<std::string> ofPython;
-  std::optional<std::vector<std::string>> sites;
-  const auto find = [&](const Include& include,
-                        const std::string& includer) -> std::vector<std::string> {
-    // The project's own copy of a header of the C library or the toolkit is for another platform.
-    const bool standard = llvm::any_of(scope.systemFolders, [&](const std::string& folder) {
-      return files.hasFile(joinPath(folder, include.name));
-    });
-    for (const auto& tree : scope.trees) {
-      const std::optional<std::string> folder =
-          findIncludeFolder(tree(), include.name, includer, files);
-      if (!folder || inTree.size() == kMaxInferredFolders)
-        continue;
-      const bool shadows = shadowsSystem(*folder, files);
-      if (standard ? shadows || include.conditional
-                   : shadows && include.conditional && include.angled)
-        return {};
-      appendOnce(inTree, (!shadows ? "-I" : include.angled ? "-idirafter" : "-iquote") + *folder);
-      return {*folder};
-    }
-    if (!isPythonHeader(include.name))
-      return {};
-    if (!sites)
-      sites = findSitePackages(scope.files.front(), scope.root, files);
-    std::vector<std::string> folders = findPythonHeaders(include.name, *sites, files);
-    for (const std::string& folder : folders)
-      appendOnce(ofPython, folder);
-    return folders;
-  };
-  IncludeWalk walk(flags.arguments, scope.systemFolders, files);
-  for (const std::string& file : scope.files)
-    walk.walk(file, find);
+                       Workspace& workspace) {
+  HeaderFinder finder(scope, flags, workspace);
+  std::vector<std::string> starts;
+  for (StringRef argument : flags.arguments)
+    if (argument.consume_front("-include") && argument.starts_with("/"))
+      starts.push_back(argument.str());
+  llvm::append_range(starts, scope.files);
+  for (const std::string& file : starts)
+    finder.walk.walk(file, std::bind_front(&HeaderFinder::find, &finder));
 
   std::erase_if(flags.arguments, [&](StringRef argument) {
     return !llvm::is_contained(scope.chosen, argument) && argument.consume_front("-D") &&
-           llvm::is_contained(walk.unusableMacros, argument.split('=').first);
+           llvm::is_contained(finder.walk.unusableMacros, argument.split('=').first);
   });
-  llvm::append_range(flags.arguments, inTree);
-  if (!inTree.empty())
-    origins.flags.emplace_back("matching the includes against the tree");
-  for (const std::string& folder : ofPython) {
-    flags.arguments.push_back("-isystem" + folder);
-    if (folder.ends_with("/torch/include")) {
-      addTorchFlags(flags);
-      origins.flags.push_back(fmt::format("PyTorch in {}", parentOf(parentOf(folder))));
-    }
-  }
-  const bool needsCxx20 = walk.includesCxx20 || llvm::any_of(scope.files, [&](const auto& file) {
-                            return files.traits(file).needsCxx20;
+  llvm::append_range(flags.arguments, finder.added);
+  llvm::append_range(origins.flags, finder.origins);
+  if (!finder.torch.torchSite.empty())
+    addTorchFlags(scope, flags, workspace);
+
+  if (flags.language == Language::C)
+    return;
+  if (const int year = finder.torch.torchStandard;
+      year > yearOf(flags.standard) || (year > 0 && flags.standard.empty()))
+    flags.standard = fmt::format("c++{}", year);
+  const bool needsCxx20 = finder.walk.includesCxx20 || llvm::any_of(scope.files, [&](const auto& file) {
+                            return workspace.files().traits(file).needsCxx20;
                           });
-  if (needsCxx20 && flags.language != Language::C && !isAtLeastCxx20(flags.standard)) {
+  if (needsCxx20 && !origins.hasBuildCommand && yearOf(flags.standard) < 20) {
     flags.standard = "c++20";
     origins.flags.emplace_back("C++20, which the code uses");
   }
 }
 
-BuildFlags inferFromScripts(const std::string& file, Language language, const std::string& root,
-                            Origins& origins, FileCache& files) {
-  ScriptFlags script;
-  for (const std::string& folder : foldersUpFrom(parentOf(file))) {
-    if (!script.path.empty() || !isWithin(folder, root))
-      break;
-    if (files.stamp(folder + "/CMakeLists.txt"))
-      script = readCMakeLists(file, language, root, files);
-    for (const char* name : {"/GNUmakefile", "/Makefile", "/makefile"})
-      if (script.words.empty() && files.stamp(folder + name))
-        script = readMakefile(folder + name, file, language, files);
-    if (script.words.empty() && files.stamp(folder + "/setup.py"))
-      script = readSetupScript(folder + "/setup.py", language, files);
-    if (script.words.empty())
-      script.path.clear();
-  }
-  if (script.path.empty())
+BuildFlags readScriptFlags(const ScriptFlags& script, Language language, FileCache& files) {
+  if (script.words.empty())
     return {};
-  origins.flags.push_back(fmt::format("what {} states", script.path));
   BuildFlags flags =
       readFlags(script.words, language == Language::Cuda ? Dialect::Nvcc : Dialect::Clang,
                 {parentOf(script.path), script.path}, files);
+  for (std::string& argument : flags.arguments) {
+    const auto made = argument.starts_with("-include") ? script.generated.find(argument.substr(8))
+                                                       : script.generated.end();
+    if (made != script.generated.end())
+      if (const auto folder = storeHeader(std::string(nameOf(argument)), made->second, files))
+        argument = "-include" + joinPath(*folder, nameOf(made->first));
+  }
   std::erase_if(flags.arguments, [&](StringRef argument) {
     if (argument.consume_front("-include"))
       return argument.starts_with("/") && !files.exists(argument.str());
     return (argument.consume_front("-I") || argument.consume_front("-isystem")) &&
            !files.exists(argument.str());
   });
-  flags.language.reset();
-  flags.crossSpaceCallIsError = false;
+  flags.language = script.makesCuda || flags.language == Language::Cuda
+                       ? std::optional(Language::Cuda)
+                       : std::nullopt;
+  if (flags.relocatableDeviceCode == Switch::Off)
+    flags.relocatableDeviceCode = Switch::Unknown;
+  flags.warnings.errorKinds.clear();
+  flags.warnings.promoted.clear();
   flags.problems.clear();
   flags.ignored.clear();
   return flags;

@@ -1,7 +1,7 @@
 #include "cudals/project/project.h"
 
 #include "finish_options.h"
-#include "inference.h"
+#include "include_walk.h"
 #include "paths.h"
 #include "workspace.h"
 

@@ -34,6 +34,30 @@ std::optional<std::string> pythonIncludeFolder(const std::string& site, FileCach
   return std::nullopt;
 }
 
+/// pip keeps PyTorch's headers in the package. conda-forge and Debian move most of them to the
+/// prefix's `include`.
+PythonHeaders torchIn(const std::string& site, FileCache& files) {
+  const std::string own = site + "/torch/include";
+  const std::string shared = joinPath(parentOf(parentOf(parentOf(site))), "include");
+  for (const std::string& folder : {own, shared}) {
+    if (!files.exists(folder + "/torch/extension.h") || !files.exists(site + "/torch"))
+      continue;
+    PythonHeaders torch{{folder, folder + "/torch/csrc/api/include"}, site, 17};
+    for (const std::string& other : {own, site + "/pybind11/include"})
+      if (files.exists(other))
+        appendOnce(torch.folders, other);
+    // Naming the system's own folder would put it before the C++ library, which wraps it.
+    std::erase(torch.folders, "/usr/include");
+    // The header refuses a standard that is too old, by the value of `__cplusplus`.
+    const std::string header = files.read(folder + "/ATen/ATen.h").value_or("");
+    int year = 0;
+    if (!StringRef(header).split("__cplusplus < 20").second.take_front(2).getAsInteger(10, year))
+      torch.torchStandard = year;
+    return torch;
+  }
+  return {};
+}
+
 } // namespace
 
 std::vector<std::string> findSitePackages(const std::string& file, const std::string& root,
@@ -68,27 +92,28 @@ std::vector<std::string> findSitePackages(const std::string& file, const std::st
 
 bool isPythonHeader(std::string_view name) {
   return name == "Python.h" ||
-         isListed(StringRef(name).split('/').first, "torch ATen c10 pybind11 nanobind numpy");
+         isListed(StringRef(name).split('/').first, "torch ATen c10 THC pybind11 nanobind numpy");
 }
 
-std::vector<std::string> findPythonHeaders(const std::string& name,
-                                           const std::vector<std::string>& sitePackages,
-                                           FileCache& files) {
-  constexpr const char* kTorchApi = "/torch/include/torch/csrc/api/include";
+PythonHeaders findPythonHeaders(const std::string& name,
+                                const std::vector<std::string>& sitePackages, FileCache& files) {
+  const StringRef package = StringRef(name).split('/').first;
   for (const std::string& site : sitePackages) {
-    std::vector<std::string> folders;
-    for (const char* package : {"/torch/include", kTorchApi, "/pybind11/include",
-                                "/nanobind/include", "/numpy/_core/include", "/numpy/core/include"})
-      if (folders.empty() && files.hasFile(joinPath(site + package, name)))
-        folders = StringRef(package).starts_with("/torch")
-                      ? std::vector{site + "/torch/include", site + kTorchApi}
-                      : std::vector{site + package};
-    if (folders.empty() && name != "Python.h")
+    PythonHeaders found;
+    if (isListed(package, "torch ATen c10 THC"))
+      found = torchIn(site, files);
+    const std::string prefix = parentOf(parentOf(parentOf(site)));
+    for (const std::string& folder :
+         {site + "/torch/include", site + "/pybind11/include", site + "/nanobind/include",
+          site + "/numpy/_core/include", site + "/numpy/core/include", prefix + "/include"})
+      if (found.folders.empty() && folder != "/usr/include" && files.hasFile(joinPath(folder, name)))
+        found.folders = {folder};
+    if (found.folders.empty() && name != "Python.h")
       continue;
     if (const std::optional<std::string> python = pythonIncludeFolder(site, files))
-      folders.push_back(*python);
-    if (!folders.empty())
-      return folders;
+      found.folders.push_back(*python);
+    if (!found.folders.empty())
+      return found;
   }
   return {};
 }

@@ -15,10 +15,17 @@ std::vector<std::string> findSitePackages(const std::string& file, const std::st
 /// Whether a Python package or Python itself has headers named like `name`.
 bool isPythonHeader(std::string_view name);
 
-/// The include folders of the package that has the header `name`, and of the Python that it
-/// belongs to. Empty if it is not installed.
-std::vector<std::string> findPythonHeaders(const std::string& name,
-                                           const std::vector<std::string>& sitePackages,
-                                           FileCache& files);
+/// What a file needs to include a header of a Python package.
+struct PythonHeaders {
+  /// Those of the package, of what it includes, and of the Python that it belongs to.
+  std::vector<std::string> folders;
+  /// For PyTorch: the `site-packages` that has it, and the oldest C++ that it takes, as 17 or 20.
+  std::string torchSite;
+  int torchStandard = 0;
+};
+
+/// For the package that has the header `name`. Its folders are empty if it is not installed.
+PythonHeaders findPythonHeaders(const std::string& name,
+                                const std::vector<std::string>& sitePackages, FileCache& files);
 
 } // namespace cudals::project

@@ -2,6 +2,7 @@
 
 #include "lists.h"
 #include "paths.h"
+#include "scripts/header_templates.h"
 
 #include "cudals/project/file_kinds.h"
 #include "cudals/project/shared_folder.h"
@@ -57,6 +58,14 @@ std::string findProjectRoot(const std::string& file, FileCache& files) {
   return marked;
 }
 
+bool startsProject(const std::string& folder, FileCache& files) {
+  return hasAny(folder, {".git", "Makefile", "GNUmakefile", "makefile", "setup.py"}, files) ||
+         llvm::any_of(std::array{"CMakeLists.txt", "meson.build"}, [&](const char* name) {
+           return StringRef(files.read(joinPath(folder, name), nullptr, kMaxScriptBytes).value_or(""))
+               .contains_insensitive("project(");
+         });
+}
+
 SourceTree listSourceTree(const std::string& root, FileCache& files) {
   SourceTree tree{.root = root};
   const bool shallow = isSharedFolder(root);
@@ -71,6 +80,8 @@ SourceTree listSourceTree(const std::string& root, FileCache& files) {
     for (const FileCache::Entry& entry : entries) {
       if (entry.name.starts_with('.'))
         continue;
+      if (const std::string header = headerOfTemplate(entry.name); !header.empty())
+        tree.templates[header].push_back(joinPath(folder, entry.name));
       if (!entry.isFolder && (isHeaderName(entry.name) || sourceLanguage(entry.name))) {
         tree.byName[entry.name].push_back(tree.files.size());
         tree.files.push_back(joinPath(folder, entry.name));

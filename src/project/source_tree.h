@@ -12,6 +12,9 @@ namespace cudals::project {
 /// else the outermost build script. Never above a shared folder, such as the home folder.
 std::string findProjectRoot(const std::string& file, FileCache& files);
 
+/// Whether `folder` has a build or a repository of its own, rather than a part of a larger one.
+bool startsProject(const std::string& folder, FileCache& files);
+
 /// The sources and headers under one folder, without those in environments and hidden folders.
 struct SourceTree {
   std::string root;
@@ -19,6 +22,8 @@ struct SourceTree {
   std::vector<std::string> files;
   /// From a file's name, without its folder, to its indices.
   std::unordered_map<std::string, std::vector<std::size_t>> byName;
+  /// From a header's name to the templates, such as `config.h.in`, that a build may make it from.
+  std::unordered_map<std::string, std::vector<std::string>> templates;
 };
 
 /// Of a shared folder, only the files that lie directly in it are listed.

@@ -2,6 +2,9 @@
 
 #include "cudals/text/line_index.h"
 
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/StringSaver.h>
+
 #include <utility>
 
 namespace cudals::project {
@@ -44,6 +47,14 @@ std::vector<std::string> splitWords(std::string_view text, bool singleQuotes) {
 
 std::vector<std::string> splitShellWords(std::string_view text) {
   return splitWords(text, true);
+}
+
+std::vector<std::string> splitWindowsWords(std::string_view text) {
+  llvm::BumpPtrAllocator memory;
+  llvm::StringSaver saver(memory);
+  llvm::SmallVector<llvm::StringRef> words;
+  llvm::cl::TokenizeWindowsCommandLineNoCopy(text, saver, words);
+  return {words.begin(), words.end()};
 }
 
 std::vector<std::string> splitOptionsFile(std::string_view text) {

@@ -7,6 +7,7 @@
 #include "cudals/project/file_kinds.h"
 #include "cudals/project/shared_folder.h"
 
+#include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/FileSystem.h>
 
@@ -60,6 +61,13 @@ std::vector<std::string> Workspace::untrustedFolders() const {
 
 const SourceTree& Workspace::tree(const std::string& root) {
   return remembered(derived_.trees, root, [&] { return listSourceTree(root, files_); });
+}
+
+ScriptFlags Workspace::scriptFlagsOf(const std::string& file, Language language) {
+  const std::optional<FoundToolkit>& found = toolkitFor({}, file);
+  const std::string version =
+      found ? fmt::format("{}.{}", found->toolkit.major, found->toolkit.minor) : "13.0";
+  return derived_.scripts.flagsFor(file, language, rootOf(file), version, files_);
 }
 
 std::vector<std::string> Workspace::configuringFolders(const std::string& file) {

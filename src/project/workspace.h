@@ -3,6 +3,7 @@
 #include "configuration.h"
 #include "databases.h"
 #include "includers.h"
+#include "scripts/build_scripts.h"
 #include "source_tree.h"
 #include "toolkit_search.h"
 
@@ -25,6 +26,9 @@ public:
   /// The given roots and those of the files asked about: no program in them is run.
   std::vector<std::string> untrustedFolders() const;
   const SourceTree& tree(const std::string& root);
+  BuildScripts& scripts() { return derived_.scripts; }
+  /// What the build scripts above `file` say of it.
+  ScriptFlags scriptFlagsOf(const std::string& file, Language language);
 
   /// The folders whose configuration applies to `file`, the nearest first.
   std::vector<std::string> configuringFolders(const std::string& file);
@@ -46,6 +50,7 @@ private:
   struct Derived {
     std::map<std::string, std::string> roots;
     std::map<std::string, SourceTree> trees;
+    BuildScripts scripts;
     std::map<std::string, std::vector<std::string>> databasesKept;
     std::map<std::string, Configuration> configurations;
     std::map<std::string, IncluderIndex> includers;
@@ -55,7 +60,7 @@ private:
 
   ProjectOptions options_;
   FileCache files_;
-  Databases databases_{files_};
+  Databases databases_{files_, options_.roots};
   std::map<std::string, Configuration> lastGoodConfigurations_;
   std::set<std::string> foundRoots_;
   Derived derived_;

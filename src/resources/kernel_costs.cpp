@@ -218,6 +218,14 @@ bool mayLackRegisters(const model::FileKernels& file) {
   });
 }
 
+bool mayExceedSharedMemory(const model::FileKernels& file) {
+  return llvm::any_of(file.kernels, [](const model::Kernel& kernel) {
+    return llvm::any_of(kernel.instances, [](const model::KernelInstance& instance) {
+      return instance.staticSharedBytes > catalog::Limits{}.sharedPerBlock;
+    });
+  });
+}
+
 std::string summarize(std::span<const KernelFigures* const> instances) {
   const auto any = [&](auto figure) {
     return llvm::any_of(instances,

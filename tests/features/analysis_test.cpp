@@ -106,7 +106,7 @@ TEST_CASE("a wrong-side call names both functions and the chain, and offers a fi
   REQUIRE(found[0].fixes.size() == 1);
   CHECK(found[0].fixes[0].edits == std::vector<model::TextEdit>{{{}, "__host__ __device__ "}});
 
-  source.options.crossSpaceCallIsError = true;
+  source.options.warnings.errorKinds = {"cross-execution-space-call"};
   CHECK(compilerDiagnostics(source).at(0).severity == Severity::Error);
   source.text = "#pragma nv_diag_suppress 20011\n" + source.text;
   CHECK(compilerDiagnostics(source).empty());

@@ -70,10 +70,25 @@ struct Traits {
   bool includesStdio = false;
   bool includesAssert = false;
   bool usesAssert = false;
+  /// Whether host code asks libcu++ for the result of a `__device__` lambda, which it refuses only in
+  /// the host's pass.
+  bool asksForLambdaResult = false;
   /// The numbers in `#pragma nv_diag_suppress`.
   std::set<int> suppressedDiagnostics;
+  /// Each is a value of `__CUDA_ARCH__` that the code tells from the one below it, as
+  /// `__CUDA_ARCH__ >= 800` does for 800.
+  std::set<int> architectureSteps;
+  /// Whether it uses `__CUDA_ARCH__` otherwise than in a comparison with a number.
+  bool computesWithArchitecture = false;
+  /// Whether it tests the macros of an architecture's own features, such as those of `sm_90a`.
+  bool testsFeatures = false;
+
+  /// Whether the code that this pass saw may differ between the two.
+  bool tellsApart(catalog::Architecture left, catalog::Architecture right) const;
+
   CUDALS_FIELDS(differsByPass, fileDiffersByPass, missesInclude, includesStdio, includesAssert,
-                usesAssert, suppressedDiagnostics)
+                usesAssert, asksForLambdaResult, suppressedDiagnostics, architectureSteps, computesWithArchitecture,
+                testsFeatures)
 };
 
 /// The AST of one pass over one file.
@@ -119,6 +134,9 @@ public:
   bool isInFile(clang::SourceLocation location) const;
   /// Whether `location` is in the toolkit's headers or in the built-in ones.
   bool isInToolkit(clang::SourceLocation location) const;
+  /// Whether `location` is in code that the user does not own: the system's, or a library's.
+  bool isInThirdParty(clang::SourceLocation location) const;
+
   /// Where the tokens `range` stand in the file: in a macro's argument, their own place; in its
   /// body, the whole use of the macro. Nothing if they are in another file.
   std::optional<Range> rangeOf(clang::SourceRange range) const;

@@ -20,6 +20,8 @@ public:
     /// Null if it failed.
     CompilationPtr compilation;
     std::string error;
+    /// Those of the reasons that lie in the code.
+    std::vector<resources::Complaint> complaints;
     bool lacksNvcc = false;
   };
 
@@ -34,6 +36,8 @@ public:
     std::vector<Entry> entries;
     /// Why the last run for the shown architecture gave nothing.
     std::string error;
+    /// What nvcc rejects in the present text, for any architecture.
+    std::vector<resources::Complaint> complaints;
     /// Every architecture has been tried with the present text, flags and headers.
     bool isSettled = true;
     bool isCompiling = false;

@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace cudals::project {
@@ -27,6 +28,42 @@ struct Toolkit {
 /// A switch of nvcc. `Unknown` means that no build command says: code that needs it is accepted.
 enum class Switch { Off, On, Unknown };
 
+/// What compiles the device code. The others' rules apply where they are looser than nvcc's.
+enum class CudaCompiler { Nvcc, Clang, Nvcxx };
+
+/// One kind of device code that the build makes.
+struct Target {
+  /// The virtual architecture, which decides what the code sees.
+  catalog::Architecture code;
+  /// The real one, which decides the limits.
+  catalog::Architecture gpu;
+  /// False where the build makes only PTX, or names no GPU, so that any newer one may run it.
+  bool isGpuNamed = true;
+  auto operator<=>(const Target&) const = default;
+  CUDALS_FIELDS(code, gpu, isGpuNamed)
+};
+
+/// What the build asks of nvcc's warnings.
+struct WarningFlags {
+  /// `-w`.
+  bool disabled = false;
+  /// The values of `-Werror`, such as "all-warnings"; only those that nvcc knows.
+  std::vector<std::string> errorKinds;
+  /// The numbers given to `-diag-suppress` and to `-diag-error`, in any of their spellings.
+  std::vector<int> suppressed;
+  std::vector<int> promoted;
+
+  bool isErrorKind(std::string_view kind) const;
+  /// Whether nvcc's warning `number` is an error, if it is given at all.
+  bool isError(int number) const;
+
+  bool operator==(const WarningFlags&) const = default;
+  CUDALS_FIELDS(disabled, errorKinds, suppressed, promoted)
+};
+
+/// A diagnostic of nvcc by its number, or by the name that its front end knows; 0 if neither.
+int diagnosticNumber(std::string_view name);
+
 /// How to compile one file, reduced to what changes its meaning. Nothing in it names a program or
 /// an output, whatever the build command said.
 struct CompileOptions {
@@ -41,22 +78,21 @@ struct CompileOptions {
   /// Nothing when there is none: a built-in header then stands in.
   std::optional<Toolkit> toolkit;
 
-  /// Oldest first, without repeats, and never empty for CUDA.
+  /// The version of the GCC that preprocesses the file, such as "12" or "13.3.0". Empty if the build
+  /// uses Clang for that, or no GCC was found.
+  std::string gccVersion;
+
+  /// The virtual ones: oldest first, without repeats, and never empty for CUDA.
   std::vector<catalog::Architecture> architectures;
+  /// Sorted by GPU. If empty, each of `architectures` is built for the GPU of its own name.
+  std::vector<Target> targets;
   /// Whether the architectures are a guess, since no build command covers the file.
   bool architecturesGuessed = false;
   Switch extendedLambda = Switch::Unknown;
   Switch relaxedConstexpr = Switch::Unknown;
   Switch relocatableDeviceCode = Switch::Unknown;
-  /// The build compiles CUDA with Clang, whose rules then apply where they are looser than nvcc's.
-  bool builtWithClang = false;
-
-  /// `-Werror cross-execution-space-call` or `-Werror all-warnings`.
-  bool crossSpaceCallIsError = false;
-  /// `-w`.
-  bool warningsDisabled = false;
-  /// Numbers given to `-diag-suppress`, in any of its spellings.
-  std::vector<int> suppressedDiagnostics;
+  CudaCompiler compiler = CudaCompiler::Nvcc;
+  WarningFlags warnings;
 
   /// The flags of nvcc that change the device code it generates, from an allow-list, one word
   /// each and in one spelling: `-O3`, `-G`, `-lineinfo`, `--use_fast_math`, `--maxrregcount=64`,
@@ -70,14 +106,19 @@ struct CompileOptions {
   /// source without a build command that another one includes counts as a header.
   std::vector<std::string> includers;
 
+  /// The project's folder. What lies outside it is a third party's code.
+  std::string root;
+
+  bool isBuiltWithNvcc() const { return compiler == CudaCompiler::Nvcc; }
+  /// `targets`, or what an empty list stands for.
+  std::vector<Target> allTargets() const;
   /// The folders that `arguments` add to the search for headers, in the order of their flags.
   std::vector<std::string> includeFolders() const;
 
   bool operator==(const CompileOptions&) const = default;
-  CUDALS_FIELDS(language, standard, arguments, toolkit, architectures, architecturesGuessed,
-                extendedLambda, relaxedConstexpr, relocatableDeviceCode, builtWithClang,
-                crossSpaceCallIsError, warningsDisabled, suppressedDiagnostics, codegenFlags,
-                includers)
+  CUDALS_FIELDS(language, standard, arguments, toolkit, gccVersion, architectures, targets,
+                architecturesGuessed, extendedLambda, relaxedConstexpr, relocatableDeviceCode,
+                compiler, warnings, codegenFlags, includers, root)
 };
 
 } // namespace cudals::project

@@ -14,5 +14,8 @@ bool isHeaderName(std::string_view path);
 bool isCudaHeaderName(std::string_view path);
 /// Whether a folder of this name is filled by a tool, and so holds none of the user's sources.
 bool isToolFolderName(std::string_view name);
+/// Whether `path` is someone else's code to whoever edits `file`: it lies outside the project's
+/// `root`, or in a folder such as `third_party` that `file` is not in.
+bool isThirdParty(std::string_view path, std::string_view file, std::string_view root);
 
 } // namespace cudals::project

@@ -10,6 +10,9 @@ namespace cudals::project {
 /// As a POSIX shell does, and GCC in a response file.
 std::vector<std::string> splitShellWords(std::string_view text);
 
+/// As a program on Windows does, where a backslash escapes only a quote.
+std::vector<std::string> splitWindowsWords(std::string_view text);
+
 /// As nvcc does in an options file, where a single quote is an ordinary character.
 std::vector<std::string> splitOptionsFile(std::string_view text);
 

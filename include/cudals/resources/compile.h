@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cudals/model/source.h"
+#include "cudals/resources/complaints.h"
 #include "cudals/resources/figures.h"
 #include "cudals/resources/staging.h"
 
@@ -19,15 +20,20 @@ struct CompileMode {
 };
 
 /// Compiles the unit's device code, unless the cache holds the result for the same text, flags,
-/// headers and nvcc. An error holds nvcc's first complaints.
+/// headers and nvcc. An error holds nvcc's first lines. If nvcc rejects the code and is what
+/// builds it, `errors` gets the reasons.
 Result<Compilation> compile(const Toolchain& toolchain, const Unit& unit,
-                            const CompileMode& mode = {});
+                            const CompileMode& mode = {}, std::vector<Complaint>* errors = nullptr);
+
+/// What nvcc says of the unit when it runs every pass of the build. An error means that it failed for
+/// another reason than the code.
+Result<std::vector<Complaint>> judge(const Toolchain& toolchain, const Unit& unit);
 
 /// What to compile for the kernels of `source`. For a header that is the file that includes it,
 /// since templates are instantiated there; it then reads the header from disk.
 Unit unitFor(const model::Source& source, catalog::Architecture architecture);
 
-/// The architectures of `source`: the one that is shown, then the others from the newest down.
+/// The GPUs of `source`: the one that is shown, then the others from the newest down.
 std::vector<catalog::Architecture> architecturesOf(const model::Source& source);
 
 /// The project's trusted nvcc, or what the user misses and why. The project and the folder of

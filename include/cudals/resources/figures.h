@@ -86,6 +86,9 @@ inline bool isUnchanged(const Input& input) {
 /// does not tell which kernel calls which function.
 std::vector<KernelFigures> readPtxasLog(std::string_view log, bool relocatable = false);
 
+/// Sets `barriers` from the cubin, for a ptxas that does not print them.
+void readBarriers(std::string_view cubin, std::vector<KernelFigures>& kernels);
+
 /// A kernel's figures with only its names filled in. Clang's and nvcc's symbols for one kernel
 /// differ where it is local to its file, but give the same signature.
 KernelFigures namedKernel(std::string_view symbol);

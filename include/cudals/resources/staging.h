@@ -10,7 +10,7 @@
 
 namespace cudals::resources {
 
-/// One version of one file, to be compiled for one architecture.
+/// One version of one file, to be compiled for one GPU.
 struct Unit {
   std::string path;
   std::string text;
@@ -35,7 +35,14 @@ struct Stage {
   std::vector<std::string> searched;
   CUDALS_FIELDS(sourcePath, arguments, files, links)
 
-  static Stage plan(const Unit& unit);
+  enum class Goal {
+    /// The device code for the unit's architecture, with no warnings.
+    Figures,
+    /// Every pass of the build, with the warnings that it asks for.
+    Verdict,
+  };
+
+  static Stage plan(const Unit& unit, Goal goal = Goal::Figures);
   Status write(const PrivateFolder& folder) const;
 
   /// The workspace's path for a name that a tool printed in `folder`. Nothing for any other file,

@@ -21,8 +21,10 @@ bool wantsSpills(const project::Settings& settings) {
   return settings.checks.contains(kRegisterSpill) && !model::isCheckOff(settings, kRegisterSpill);
 }
 
-bool isError(const model::Diagnostic& diagnostic) {
-  return diagnostic.severity == model::Severity::Error;
+bool hasCompileError(const model::Analysis& analysis) {
+  return llvm::any_of(analysis.diagnostics, [](const model::Diagnostic& found) {
+    return found.severity == model::Severity::Error && checks::findCheck(found.code) == nullptr;
+  });
 }
 
 /// Whether a launch needs more than three quarters of the registers that a block can have.
@@ -40,14 +42,15 @@ bool isShortOfRegisters(const resources::KernelCosts& costs) {
 /// short on one of the two. Stops at nvcc's first failure, and says whether there was none.
 bool compileForBuild(const resources::Toolchain& toolchain, const model::Source& source,
                      const model::FileKernels& file, bool wantsAll,
-                     std::vector<resources::Compilation>& compilations) {
+                     std::vector<resources::Compilation>& compilations,
+                     std::vector<resources::Complaint>& errors) {
   std::vector<catalog::Architecture> order = resources::architecturesOf(source);
   if (order.size() > 2)
     std::rotate(order.begin() + 1, order.end() - 1, order.end());
   for (const catalog::Architecture& architecture : order) {
     if (compilations.size() == 2 && !wantsAll)
       break;
-    auto compilation = resources::compile(toolchain, resources::unitFor(source, architecture));
+    auto compilation = resources::compile(toolchain, resources::unitFor(source, architecture), {}, &errors);
     if (!compilation) {
       spdlog::info("{}: {}", source.path, compilation.error().message);
       return false;
@@ -61,9 +64,9 @@ bool compileForBuild(const resources::Toolchain& toolchain, const model::Source&
 } // namespace
 
 Checker::Checker(const project::ProjectOptions& options, scheduler::WorkerOptions workers,
-                 bool useCache)
-    : roots_(options.roots), project_(options), runner_(std::move(workers)),
-      cache_(useCache ? std::make_unique<ResultCache>() : nullptr) {}
+                 Mode mode)
+    : compiles_(mode.compiles), roots_(options.roots), project_(options), runner_(std::move(workers)),
+      cache_(mode.useCache ? std::make_unique<ResultCache>() : nullptr) {}
 
 void Checker::forgetFiles() {
   project_.refresh();
@@ -84,17 +87,17 @@ bool Checker::addResourceFindings(const scheduler::SourcePtr& source, model::Ana
   const bool spills = wantsSpills(source->settings) && !file.kernels.empty();
   const bool launches =
       !model::isCheckOff(source->settings, kLaunchRegisters) && resources::mayLackRegisters(file);
-  const bool compiles = llvm::none_of(analysis.diagnostics, [](const model::Diagnostic& found) {
-    return isError(found) && checks::findCheck(found.code) == nullptr;
-  });
-  if (source->options.language != project::Language::Cuda || !compiles || !(spills || launches))
+  if (source->options.language != project::Language::Cuda || hasCompileError(analysis) ||
+      !(spills || launches || resources::mayExceedSharedMemory(file)))
     return true;
   const auto toolchain = resources::toolchainFor(project_, roots_, source->path);
   if (!toolchain)
     return true;
 
   std::vector<resources::Compilation> compilations;
-  const bool complete = compileForBuild(*toolchain, *source, file, spills, compilations);
+  std::vector<resources::Complaint> errors;
+  const bool complete = compileForBuild(*toolchain, *source, file, spills, compilations, errors);
+  resources::addNews(analysis.diagnostics, resources::diagnosticsOf(errors, *source));
   std::vector<resources::KernelCosts> costs;
   costs.reserve(compilations.size());
   for (const resources::Compilation& compilation : compilations)
@@ -105,6 +108,29 @@ bool Checker::addResourceFindings(const scheduler::SourcePtr& source, model::Ana
   llvm::append_range(analysis.diagnostics, findings);
   stableSortBy(analysis.diagnostics, &model::Diagnostic::range);
   return complete;
+}
+
+Status Checker::addVerdict(const model::Source& source, bool isOnDisk, model::Analysis& analysis) {
+  const project::CompileOptions& options = source.options;
+  if (!compiles_ || options.language != project::Language::Cuda || !options.isBuiltWithNvcc())
+    return kOk;
+  if (!isOnDisk && !options.includers.empty())
+    return Error{"nvcc reads a header from disk, through its includer, and not from standard input"};
+  const auto toolchain = resources::toolchainFor(project_, roots_, source.path);
+  if (!toolchain)
+    return toolchain.error();
+  auto complaints = resources::judge(*toolchain, resources::unitFor(source, options.architectures.back()));
+  if (!complaints)
+    return complaints.error();
+  // ptxas would only repeat, at another line or at none, a limit that the parser has found.
+  if (hasCompileError(analysis))
+    std::erase_if(*complaints, [&](const resources::Complaint& complaint) {
+      return complaint.tool == resources::Complaint::Tool::Ptxas ||
+             llvm::none_of(complaint.trail, [&](const auto& spot) { return spot.path == source.path; });
+    });
+  resources::addNews(analysis.diagnostics, resources::diagnosticsOf(*complaints, source));
+  stableSortBy(analysis.diagnostics, &model::Diagnostic::range);
+  return kOk;
 }
 
 FileFindings Checker::check(const Input& input) {
@@ -122,14 +148,17 @@ FileFindings Checker::check(const Input& input) {
                                                           .text = std::move(*text),
                                                           .options = std::move(setup.options),
                                                           .settings = std::move(setup.settings)});
-  const ResultCache::Subject subject{*source, setup.origins.root, nvccFor(setup.origins.root)};
+  const ResultCache::Subject subject{*source, setup.origins.root, nvccFor(setup.origins.root), compiles_};
 
   if (auto cached = cache_ ? cache_->load(subject) : std::nullopt) {
     findings.diagnostics = std::move(*cached);
     findings.isFromCache = true;
   } else if (auto analysis =
                  runner_.ask(source, model::CompleteAnalysisQuery{.withKernels = true})) {
-    if (addResourceFindings(source, *analysis) && cache_)
+    const Status verdict = addVerdict(*source, !input.text, *analysis);
+    if (!verdict)
+      findings.compileError = "cannot compile " + input.path + ": " + verdict.error().message;
+    if (addResourceFindings(source, *analysis) && verdict && cache_)
       cache_->store(subject, *analysis);
     findings.diagnostics = std::move(analysis->diagnostics);
   } else {

@@ -20,7 +20,13 @@ struct Input {
 /// Finds all that the editor would show for a file. Threads may share it.
 class Checker {
 public:
-  Checker(const project::ProjectOptions& options, scheduler::WorkerOptions workers, bool useCache);
+  struct Mode {
+    bool useCache = true;
+    /// Whether nvcc gives its verdict on every CUDA file.
+    bool compiles = false;
+  };
+
+  Checker(const project::ProjectOptions& options, scheduler::WorkerOptions workers, Mode mode);
 
   project::Project& project() { return project_; }
   FileFindings check(const Input& input);
@@ -30,8 +36,10 @@ public:
 private:
   /// Adds the findings that take a run of nvcc. False if that should have worked and did not.
   bool addResourceFindings(const scheduler::SourcePtr& source, model::Analysis& analysis);
+  Status addVerdict(const model::Source& source, bool isOnDisk, model::Analysis& analysis);
   const std::string& nvccFor(const std::string& root);
 
+  bool compiles_;
   std::vector<std::string> roots_;
   project::Project project_;
   scheduler::Runner runner_;

@@ -18,6 +18,8 @@ struct FileFindings {
   std::vector<model::Diagnostic> diagnostics;
   /// Why the file could not be read, if it could not.
   std::optional<std::string> readError;
+  /// Why nvcc gave no verdict, if one was asked for.
+  std::optional<std::string> compileError;
   /// The mistakes in the configuration and build files that apply to it.
   std::vector<project::Problem> problems;
   /// False after a read error, and where the one diagnostic tells of a worker's death.

@@ -24,6 +24,8 @@ public:
     std::string root;
     /// The nvcc that may add findings, if any.
     std::string nvcc;
+    /// Whether it includes that nvcc's verdict.
+    bool isCompiled = false;
   };
 
   std::optional<std::vector<model::Diagnostic>> load(const Subject& subject);

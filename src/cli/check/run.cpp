@@ -157,10 +157,14 @@ Result<ExitStatus> tryToRun(const Options& options, const Invocation& invocation
     baseline = std::move(*loaded);
   }
   const project::ProjectOptions workspace = projectOptions(invocation, options.buildDirectory);
-  Checker checker(workspace, workerOptions(invocation), !options.noCache);
-  if (!invocation.nvcc.empty())
-    if (const Result<std::string> nvcc = checker.project().findTrustedNvcc(); !nvcc)
+  Checker checker(workspace, workerOptions(invocation),
+ {.useCache = !options.noCache, .compiles = options.compile});
+  if (const Result<std::string> nvcc = checker.project().findTrustedNvcc(); !nvcc) {
+    if (options.compile)
+      return Error{"--compile: " + nvcc.error().message};
+    if (!invocation.nvcc.empty())
       remark(nvcc.error().message);
+  }
 
   Tally tally(options, std::move(baseline));
   const Result<std::vector<Input>> inputs = inputsOf(options, checker.project(), tally);

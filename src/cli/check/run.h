@@ -17,6 +17,7 @@ struct Options {
   std::string shard = "1/1";
   /// 0 for one a core.
   int jobs = 0;
+  bool compile = false;
   bool fix = false;
   bool writeBaseline = false;
   bool noCache = false;

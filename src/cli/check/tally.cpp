@@ -36,6 +36,8 @@ void Tally::addFile(FileFindings findings) {
     addFailure(*findings.readError);
     return;
   }
+  if (findings.compileError)
+    addFailure(*findings.compileError);
   ++summary_.files;
   summary_.cachedFiles += findings.isFromCache ? 1 : 0;
   lacksToolkit_ |= findings.lacksToolkit;

@@ -43,6 +43,9 @@ std::optional<std::string> faultOf(StringRef constraint, const Expr& operand,
   QualType type = operand.getType().getUnqualifiedType();
   if (type->isArrayType())
     type = context.getArrayDecayedType(type);
+  if (type->isRecordType())
+    return fmt::format("an operand of PTX must be a number or a pointer, not '{}'",
+                       type.getAsString(context.getPrintingPolicy()));
   if (!type->isScalarType() || (context.getTypeSizeInChars(type).getQuantity() == kind->bytes &&
                                 type->isRealFloatingType() == kind->isFloating))
     return std::nullopt;
@@ -54,7 +57,7 @@ std::optional<std::string> faultOf(StringRef constraint, const Expr& operand,
 } // namespace
 
 void checkAssembly(const Definitions& definitions, Report& report) {
-  if (!report.sides().device || report.options().builtWithClang)
+  if (!report.sides().device || !report.options().isBuiltWithNvcc())
     return;
   for (const FunctionDecl* function : definitions.functions) {
     if (!runsOnDevice(*function) || function->isDependentContext())
@@ -70,6 +73,10 @@ void checkAssembly(const Definitions& definitions, Report& report) {
       const auto* statement = dyn_cast<GCCAsmStmt>(&node);
       if (statement == nullptr)
         return;
+      for (unsigned index = 0; index < statement->getNumClobbers(); ++index)
+        if (statement->getClobber(index) == "cc")
+          report.error(statement->getClobberExpr(index)->getSourceRange(), "invalid-ptx-operand",
+                       "PTX has no \"cc\" to clobber");
       for (unsigned index = 0; index < statement->getNumOutputs(); ++index)
         check(statement->getOutputConstraint(index), statement->getOutputExpr(index));
       for (unsigned index = 0; index < statement->getNumInputs(); ++index)

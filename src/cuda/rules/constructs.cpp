@@ -1,7 +1,8 @@
+#include "cudals/cuda/launch_syntax.h"
 #include "rules.h"
 #include "uses.h"
 
-#include <clang/AST/Attr.h>
+#include <clang/AST/DeclTemplate.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtCXX.h>
 #include <fmt/format.h>
@@ -11,152 +12,113 @@ namespace {
 
 using namespace clang;
 
-constexpr int kDeviceVariableWarning = 20091;
-
-void checkKernelDeclaration(const FunctionDecl& kernel, Report& report) {
-  const auto reject = [&](SourceRange range, StringRef what) {
-    report.error(range, "invalid-kernel", "a __global__ function " + what.str());
-  };
-  const QualType result = kernel.getReturnType();
-  if (!result->isVoidType() && !result->isDependentType() && !result->isUndeducedType())
-    reject(kernel.getLocation(), "must return void");
-  if (const auto* method = dyn_cast<CXXMethodDecl>(&kernel))
-    if (!method->isStatic() || !report.options().builtWithClang)
-      reject(kernel.getLocation(), "cannot be a member of a class");
-  if (kernel.isVariadic())
-    reject(kernel.getLocation(), "cannot take '...'");
-  if (kernel.isConstexpr())
-    reject(kernel.getLocation(), "cannot be constexpr");
-  if (findSpecifier(kernel, "device") != nullptr || findSpecifier(kernel, "host") != nullptr)
-    reject(kernel.getLocation(), "cannot be __device__ or __host__ as well");
-  const std::optional<catalog::Architecture>& architecture = report.unit().pass().architecture;
-  if (const AnnotateAttr* clusters = findSpecifier(kernel, "cluster_dims"))
-    if (architecture && architecture->number < 90 && !report.options().architecturesGuessed &&
-        !kernel.isDependentContext())
-      report.error(clusters->getRange(), "needs-architecture",
-                   "clusters need sm_90 or newer, but this file is compiled for " +
-                       architecture->name());
-  if (kernel.isDependentContext())
-    return;
-  for (const ParmVarDecl* parameter : kernel.parameters()) {
-    if (parameter->getType()->isRValueReferenceType() && !report.options().builtWithClang)
-      reject(parameter->getSourceRange(), "cannot take an rvalue reference");
-    if (findSpecifier(*parameter, "grid_constant") != nullptr &&
-        !parameter->getType().isConstQualified())
-      report.error(parameter->getSourceRange(), "invalid-kernel",
-                   "a __grid_constant__ parameter must be const");
+/// The device copies a launch's arguments as bytes.
+void checkDeviceLaunchArguments(const CallExpr& call, Report& report) {
+  for (const Expr* argument : call.arguments()) {
+    const CXXRecordDecl* record = argument->getType()->getAsCXXRecordDecl();
+    if (record == nullptr || !record->hasDefinition() || argument->isGLValue())
+      continue;
+    const auto isWritten = [](const CXXMethodDecl* method) {
+      const auto* constructor = dyn_cast<CXXConstructorDecl>(method);
+      return method->isUserProvided() && (isa<CXXDestructorDecl>(method) ||
+                                          (constructor != nullptr && constructor->isCopyConstructor()));
+    };
+    if (llvm::any_of(record->methods(), isWritten))
+      report.error(argument->getSourceRange(), "invalid-launch",
+                   "a launch from device code cannot pass an object with a copy constructor or a "
+                   "destructor of its own");
   }
 }
 
 void checkLaunch(const FunctionDecl& caller, const CallExpr& call, Report& report) {
   const FunctionDecl* callee = call.getDirectCallee();
   const SourceRange name = call.getCallee()->getSourceRange();
-  if (!isa<CUDAKernelCallExpr>(call)) {
-    if (callee != nullptr && isKernel(*callee))
-      if (model::Diagnostic* diagnostic =
-              report.error(name, "invalid-launch",
-                           describe(*callee) + " must be launched, with <<<grid, block>>>"))
-        report.note(*diagnostic, callee->getLocation(), "it is declared here");
-    return;
-  }
-  if (callee != nullptr && !isKernel(*callee)) {
+  const project::CompileOptions& options = report.options();
+  const bool isLaunch = isa<CUDAKernelCallExpr>(call);
+  if (callee != nullptr && isKernel(*callee) != isLaunch) {
     if (model::Diagnostic* diagnostic =
             report.error(name, "invalid-launch",
-                         describe(*callee) + " cannot be launched; only a __global__ function can"))
+                         describe(*callee) + (isLaunch ? " cannot be launched; only a __global__ "
+                                                         "function can"
+                                                       : " must be launched, with <<<grid, block>>>")))
       report.note(*diagnostic, callee->getLocation(), "it is declared here");
-  } else if (report.sides().device && runsOnDevice(caller) && !caller.isDependentContext() &&
-             report.options().relocatableDeviceCode == project::Switch::Off &&
-             !(report.options().builtWithClang && runsOnHost(caller))) {
-    report.error(name, "needs-flag",
-                 "a launch from device code needs relocatable device code: build with -rdc=true");
+    return;
   }
-}
-
-bool hasWrittenInitializer(const VarDecl& variable) {
-  const Expr* initializer = variable.getInit();
-  if (initializer == nullptr)
-    return false;
-  const auto* construction = dyn_cast<CXXConstructExpr>(initializer->IgnoreImplicit());
-  return construction == nullptr && !isa<ParenListExpr>(initializer) &&
-         !initializer->isTypeDependent() && !initializer->containsErrors() &&
-         !variable.getType()->isDependentType() && !variable.getType()->isRecordType();
-}
-
-void checkVariable(const VarDecl& variable, const FunctionDecl* function, Report& report) {
-  const MemorySpace space = memorySpaceOf(variable);
-  const auto reject = [&](StringRef message) {
-    report.error(variable.getLocation(), "invalid-memory-space", message.str());
-  };
-  if (space == MemorySpace::Shared && hasWrittenInitializer(variable))
-    reject("a __shared__ variable cannot have an initializer; let a thread set it");
-  if (function == nullptr)
+  if (!isLaunch || caller.isDependentContext())
     return;
-  if (space == MemorySpace::Shared && report.sides().host && runsOnHost(*function) &&
-      !variable.hasExternalStorage() &&
-      !(report.options().builtWithClang && runsOnDevice(*function)))
-    reject("a __shared__ variable cannot be declared in code that runs on the host");
-  if (!report.sides().device || !runsOnDevice(*function) || function->isDependentContext())
-    return;
-  if (space != MemorySpace::None && variable.hasLocalStorage())
-    reject("a __device__, __constant__ or __managed__ variable in a function must be static");
-  if (variable.getType()->isVariableArrayType())
-    report.error(variable.getLocation(), "unsupported-on-device",
-                 "the size of an array in device code must be a constant");
+  if (report.sides().device && runsOnDevice(caller) &&
+      (options.isBuiltWithNvcc() || !runsOnHost(caller))) {
+    if (options.relocatableDeviceCode == project::Switch::Off)
+      report.error(name, "needs-flag",
+                   "a launch from device code needs relocatable device code: build with -rdc=true");
+    else
+      checkDeviceLaunchArguments(call, report);
+  }
+  if (const std::optional<LaunchSyntax> launch = asLaunch(call);
+      launch && launch->stream == nullptr && !options.warnings.disabled &&
+      options.warnings.isErrorKind("default-stream-launch"))
+    report.error(name, "invalid-launch", "a launch needs a stream under -Werror default-stream-launch");
 }
 
-void checkHostAccess(const Stmt& node, Report& report) {
-  const Expr* accessed = nullptr;
-  if (const auto* cast = dyn_cast<ImplicitCastExpr>(&node))
-    accessed = cast->getCastKind() == CK_LValueToRValue ? cast->getSubExpr() : nullptr;
-  else if (const auto* assignment = dyn_cast<BinaryOperator>(&node))
-    accessed = assignment->isAssignmentOp() ? assignment->getLHS() : nullptr;
-  const auto* name =
-      accessed != nullptr ? dyn_cast<DeclRefExpr>(accessed->IgnoreParens()) : nullptr;
+/// What `node` needs that the device lacks; null if nothing.
+const char* missingOnDevice(const Stmt& node) {
+  if (isa<CXXThrowExpr, CXXTryStmt>(node))
+    return "device code has no exceptions";
+  if (isa<CXXTypeidExpr, CXXDynamicCastExpr>(node))
+    return "device code has no typeid or dynamic_cast";
+  if (isa<AddrLabelExpr>(node))
+    return "device code cannot take the address of a label";
+  const auto* address = dyn_cast<UnaryOperator>(&node);
+  const auto* name = address != nullptr && address->getOpcode() == UO_AddrOf
+                         ? dyn_cast<DeclRefExpr>(address->getSubExpr()->IgnoreParens())
+                         : nullptr;
   const auto* variable = name != nullptr ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
-  if (variable == nullptr || !variable->isFileVarDecl() || name->isNonOdrUse() != NOUR_None)
-    return;
-  const MemorySpace space = memorySpaceOf(*variable);
-  if (space == MemorySpace::Device || space == MemorySpace::Constant)
-    report.warning(kDeviceVariableWarning, name->getSourceRange(), "wrong-side-variable",
-                   fmt::format("the host cannot reach '{}' directly; use cudaMemcpyToSymbol or "
-                               "cudaMemcpyFromSymbol",
-                               variable->getNameAsString()));
+  return variable != nullptr && builtinOf(*variable)
+             ? "a built-in variable has no address; copy it first"
+             : nullptr;
 }
 
 void checkBody(const FunctionDecl& function, Report& report) {
   const bool isDeviceCode = report.sides().device && runsOnDevice(function) &&
                             !function.isDependentContext() &&
-                            !(report.options().builtWithClang && runsOnHost(function));
-  const bool isHostCode = report.sides().host && !runsOnDevice(function);
+                            (report.options().isBuiltWithNvcc() || !runsOnHost(function));
   forEachEvaluated(function, [&](const Stmt& node) {
-    if (const auto* call = dyn_cast<CallExpr>(&node)) {
+    if (const auto* call = dyn_cast<CallExpr>(&node))
       checkLaunch(function, *call, report);
-    } else if (const auto* declarations = dyn_cast<DeclStmt>(&node)) {
-      for (const Decl* decl : declarations->decls())
-        if (const auto* variable = dyn_cast<VarDecl>(decl); variable && !variable->isInvalidDecl())
-          checkVariable(*variable, &function, report);
-    } else if (isDeviceCode && isa<CXXThrowExpr, CXXTryStmt>(node)) {
-      report.error(node.getBeginLoc(), "unsupported-on-device", "device code has no exceptions");
-    } else if (isHostCode) {
-      checkHostAccess(node, report);
-    }
+    else if (const char* missing = isDeviceCode ? missingOnDevice(node) : nullptr)
+      report.error(node.getBeginLoc(), "unsupported-on-device", missing);
   });
+}
+
+/// Each side has its own table of virtual functions.
+void checkMember(const CXXMethodDecl& method, Report& report) {
+  for (const CXXMethodDecl* overridden : method.overridden_methods()) {
+    if (!method.isFirstDecl() || isGenerated(method) || isGenerated(*overridden) ||
+        executionSpaceOf(method) == executionSpaceOf(*overridden))
+      continue;
+    if (model::Diagnostic* diagnostic =
+            report.error(method.getLocation(), "wrong-side-override",
+                         fmt::format("{} cannot override {}; give both the same specifiers",
+                                     describe(method), describe(*overridden))))
+      report.note(*diagnostic, overridden->getLocation(), "it is declared here");
+  }
+  if (method.getLexicalDeclContext()->isRecord() && method.getFriendObjectKind() == Decl::FOK_None &&
+      method.isFunctionTemplateSpecialization() && !method.getParent()->isDependentContext() &&
+      method.getTemplateSpecializationKind() == TSK_ExplicitSpecialization &&
+      method.getPreviousDecl() != nullptr && !method.getParent()->getTemplateInstantiationPattern())
+    report.error(method.getLocation(), "specialization-in-class",
+                 "nvcc takes an explicit specialization only outside its class");
 }
 
 } // namespace
 
 void checkConstructs(const Definitions& definitions, Report& report) {
   for (const FunctionDecl* function : definitions.functions) {
-    if (isKernel(*function))
-      checkKernelDeclaration(*function, report);
-    else if (const AnnotateAttr* bounds = findSpecifier(*function, "launch_bounds"))
-      if (!report.options().builtWithClang)
-        report.error(bounds->getRange(), "invalid-kernel",
-                     "__launch_bounds__ is only for a __global__ function");
     checkBody(*function, report);
+    if (const auto* method = dyn_cast<CXXMethodDecl>(function);
+        method != nullptr && report.options().isBuiltWithNvcc())
+      checkMember(*method, report);
   }
-  for (const VarDecl* variable : definitions.variables)
-    checkVariable(*variable, nullptr, report);
 }
 
 } // namespace cudals::cuda::rules

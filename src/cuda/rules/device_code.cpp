@@ -1,4 +1,5 @@
 #include "rules.h"
+#include "unnameable_types.h"
 #include "uses.h"
 
 #include <clang/AST/ASTContext.h>
@@ -92,6 +93,10 @@ private:
     forEachFunctionUse(*caller.function, [&](const FunctionUse& use) {
       if (isChecked && (use.kind == Kind::Call || use.kind == Kind::Lifetime))
         checkCall(caller, use);
+      else if (isChecked && use.kind == Kind::Address)
+        checkAddress(caller, use);
+      if (!report_.unit().isInFile(use.range.getBegin()))
+        checkInstance(caller, use);
       need(*use.function, &caller, use.range);
     });
     if (const auto* constructor = dyn_cast<CXXConstructorDecl>(caller.function))
@@ -99,7 +104,7 @@ private:
         for (const CXXMethodDecl* method : constructor->getParent()->methods())
           if (method->isVirtual() && !isa<CXXDestructorDecl>(method))
             need(*method, &caller, constructor->getLocation());
-    if (isChecked && !sources_.isInSystemHeader(caller.function->getLocation()))
+    if (isChecked && !isThirdParty(*caller.function))
       forEachEvaluated(*caller.function, [&](const Stmt& node) { checkVariables(caller, node); });
   }
 
@@ -110,21 +115,20 @@ private:
     while (written->user != nullptr &&
            (isGenerated(*written->function) || isLambdaCallOperator(written->function)))
       written = written->user;
-    return report_.options().builtWithClang ||
+    return !report_.options().isBuiltWithNvcc() ||
            findSpecifier(*written->function, "exec_check_disable") != nullptr;
   }
 
   void checkCall(const Needed& caller, const FunctionUse& use) {
     const FunctionDecl& callee = *use.function;
     if (executionSpaceOf(callee) != ExecutionSpace::Host || callee.isConstexpr() ||
-        callee.isInvalidDecl() || isAlwaysCallable(callee))
+        callee.isInvalidDecl() || isAlwaysCallable(callee) || hasTwin(callee, report_))
       return;
     const Needed* written = &caller;
     while (isGenerated(*written->function) && written->user != nullptr)
       written = written->user;
     // What a library does among its own functions is its own affair.
-    if (sources_.isInSystemHeader(written->function->getLocation()) &&
-        sources_.isInSystemHeader(callee.getLocation()))
+    if (isThirdParty(*written->function) && isThirdParty(callee))
       return;
     const bool onBothSides = caller.space == ExecutionSpace::HostDevice;
     std::string message = fmt::format("{} cannot call {}{}", describe(*written->function),
@@ -134,6 +138,32 @@ private:
       report_.note(*diagnostic, callee.getLocation(), describe(callee) + " is declared here");
       offerBothSides(report_, callee, *diagnostic);
     }
+  }
+
+  bool isThirdParty(const Decl& decl) const {
+    return report_.unit().isInThirdParty(decl.getLocation());
+  }
+
+  void checkAddress(const Needed& caller, const FunctionUse& use) {
+    const FunctionDecl& named = *use.function;
+    if (caller.space != ExecutionSpace::HostDevice && report_.options().isBuiltWithNvcc() &&
+        executionSpaceOf(named) == ExecutionSpace::Host && !named.isConstexpr() &&
+        !isAlwaysCallable(named) && !isThirdParty(*caller.function))
+      report(caller, use.range, "wrong-side-call",
+             fmt::format("{} cannot take the address of {}", describe(*caller.function),
+                         describe(named)),
+             false);
+  }
+
+  /// A header's launcher, such as one of Thrust, that is given a type of the user's.
+  void checkInstance(const Needed& caller, const FunctionUse& use) {
+    const auto fault = report_.options().isBuiltWithNvcc() && !runsOnDevice(*caller.function)
+                           ? faultOfInstance(*use.function)
+                           : std::nullopt;
+    if (!fault || isThirdParty(*fault->second.decl))
+      return;
+    if (model::Diagnostic* diagnostic = report(caller, use.range, "invalid-kernel", fault->first, false))
+      report_.note(*diagnostic, fault->second.decl->getLocation(), "it is defined here");
   }
 
   static const VarDecl* hostVariableOf(const Expr& expression) {
@@ -157,7 +187,7 @@ private:
                        "declare it __device__, or pass it as an argument");
       return;
     }
-    if (caller.space == ExecutionSpace::HostDevice || report_.options().builtWithClang)
+    if (caller.space == ExecutionSpace::HostDevice || !report_.options().isBuiltWithNvcc())
       return;
     if (const auto* element = dyn_cast<ArraySubscriptExpr>(&node)) {
       const VarDecl* array = hostVariableOf(*element->getBase());
@@ -241,7 +271,8 @@ private:
 } // namespace
 
 void checkDeviceCode(const Definitions& definitions, Report& report) {
-  if (report.sides().device)
+  // nvc++ compiles for the device whatever device code calls.
+  if (report.sides().device && report.options().compiler != project::CudaCompiler::Nvcxx)
     Reachability(report).run(definitions);
 }
 

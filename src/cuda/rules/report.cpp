@@ -93,11 +93,12 @@ model::Diagnostic* Report::error(SourceRange range, StringRef code, std::string 
 
 model::Diagnostic* Report::warning(int number, SourceRange range, StringRef code,
                                    std::string message) {
-  if (options().warningsDisabled || llvm::is_contained(options().suppressedDiagnostics, number) ||
+  const project::WarningFlags& flags = options().warnings;
+  if (flags.disabled || llvm::is_contained(flags.suppressed, number) ||
       unit_.traits().suppressedDiagnostics.contains(number))
     return nullptr;
-  const bool isPromoted = options().crossSpaceCallIsError && code == "wrong-side-call";
-  return add(isPromoted ? Severity::Error : Severity::Warning, range, code, std::move(message));
+  return add(flags.isError(number) ? Severity::Error : Severity::Warning, range, code,
+             std::move(message));
 }
 
 void Report::note(model::Diagnostic& diagnostic, SourceRange range, std::string message) const {
@@ -127,6 +128,20 @@ bool runsOnDevice(const FunctionDecl& function) {
 bool runsOnHost(const FunctionDecl& function) {
   const ExecutionSpace space = executionSpaceOf(function);
   return space == ExecutionSpace::Host || space == ExecutionSpace::HostDevice;
+}
+
+bool hasTwin(const FunctionDecl& function, const Report& report) {
+  return !report.options().isBuiltWithNvcc() &&
+         llvm::any_of(function.getDeclContext()->getRedeclContext()->lookup(function.getDeclName()),
+                      [&](const NamedDecl* found) {
+                        const FunctionDecl* other = found->getUnderlyingDecl()->getAsFunction();
+                        return other != nullptr && runsOnHost(*other) != runsOnHost(function);
+                      });
+}
+
+bool isInitializerList(QualType type) {
+  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  return record != nullptr && record->isInStdNamespace() && record->getName() == "initializer_list";
 }
 
 void offerBothSides(const Report& report, const FunctionDecl& function,

@@ -51,6 +51,14 @@ std::string describe(const clang::FunctionDecl& function);
 bool runsOnDevice(const clang::FunctionDecl& function);
 bool runsOnHost(const clang::FunctionDecl& function);
 
+/// Whether the build lets functions differ only in their side, and `function` has such a twin. A call
+/// of either then resolves to the device's, and means the caller's.
+bool hasTwin(const clang::FunctionDecl& function, const Report& report);
+
+bool isInitializerList(clang::QualType type);
+/// Nothing if its size is not known.
+std::optional<std::int64_t> bytesOf(const clang::VarDecl& variable);
+
 /// Offers to make `function` run on the other side too, if the file spells its declaration.
 void offerBothSides(const Report& report, const clang::FunctionDecl& function,
                     model::Diagnostic& diagnostic);
@@ -59,7 +67,13 @@ void offerBothSides(const Report& report, const clang::FunctionDecl& function,
 void checkWrittenCalls(const Definitions& definitions, Report& report);
 /// Uses of host functions and variables in the device code that nvcc would generate.
 void checkDeviceCode(const Definitions& definitions, Report& report);
-/// Kernels, launches, memory spaces and what else device code cannot hold.
+/// How kernels are declared, and what they are instantiated with.
+void checkKernels(const Definitions& definitions, Report& report);
+/// Memory spaces, initializers and sizes.
+void checkVariables(const Definitions& definitions, Report& report);
+/// The part of that which tells whether a kernel surely has too much static shared memory.
+void checkSharedBytes(const clang::FunctionDecl& kernel, Report& report);
+/// Launches, overriding, and what device code cannot hold.
 void checkConstructs(const Definitions& definitions, Report& report);
 void checkLambdas(const Definitions& definitions, Report& report);
 void checkAssembly(const Definitions& definitions, Report& report);

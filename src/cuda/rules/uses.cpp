@@ -3,6 +3,7 @@
 #include "cudals/cuda/launch_syntax.h"
 
 #include <clang/AST/ASTContext.h>
+#include <clang/AST/DynamicRecursiveASTVisitor.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/ExprConcepts.h>
 #include <clang/Basic/SourceManager.h>
@@ -149,6 +150,33 @@ void forEachFunctionUse(const FunctionDecl& function, UseVisitor visit) {
 void forEachFunctionUse(const VarDecl& variable, UseVisitor visit) {
   UseFinder finder(visit);
   forEachEvaluated(variable.getInit(), variable.getASTContext(), finder);
+}
+
+void forEachCallInConstants(const FunctionDecl& function, UseVisitor visit) {
+  class ConstantFinder : public ConstDynamicRecursiveASTVisitor {
+  public:
+    SmallVector<const Expr*> constants;
+
+    bool VisitStaticAssertDecl(const StaticAssertDecl* assertion) override {
+      constants.push_back(assertion->getAssertExpr());
+      return true;
+    }
+    bool VisitConstantArrayTypeLoc(ConstantArrayTypeLoc array) override {
+      constants.push_back(array.getSizeExpr());
+      return true;
+    }
+    bool TraverseTemplateArgumentLoc(const TemplateArgumentLoc& argument) override {
+      if (argument.getArgument().getKind() == TemplateArgument::Expression)
+        constants.push_back(argument.getSourceExpression());
+      return true;
+    }
+    bool TraverseDecltypeTypeLoc(DecltypeTypeLoc, bool) override { return true; }
+  } finder;
+  if (function.doesThisDeclarationHaveABody())
+    finder.TraverseStmt(function.getBody());
+  UseFinder uses(visit);
+  for (const Expr* constant : finder.constants)
+    forEachEvaluated(constant, function.getASTContext(), uses);
 }
 
 bool isAlwaysCallable(const FunctionDecl& function) {

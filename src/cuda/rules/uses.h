@@ -35,6 +35,9 @@ using UseVisitor = llvm::function_ref<void(const FunctionUse&)>;
 void forEachFunctionUse(const clang::FunctionDecl& function, UseVisitor visit);
 void forEachFunctionUse(const clang::VarDecl& variable, UseVisitor visit);
 
+/// The calls in the array bounds, template arguments and static assertions of a function's body.
+void forEachCallInConstants(const clang::FunctionDecl& function, UseVisitor visit);
+
 /// Whether nvcc lets either side call `function` whatever its specifiers: `std::move`, `operator
 /// new`, the compiler's built-ins.
 bool isAlwaysCallable(const clang::FunctionDecl& function);

@@ -15,7 +15,7 @@ constexpr int kConstexprCallWarning = 20013;
 
 bool relaxesConstexpr(const project::CompileOptions& options) {
   // Without a toolkit, nothing says which of the standard library's functions the device has.
-  return options.relaxedConstexpr != project::Switch::Off || options.builtWithClang ||
+  return options.relaxedConstexpr != project::Switch::Off || !options.isBuiltWithNvcc() ||
          !options.toolkit;
 }
 
@@ -47,8 +47,8 @@ void checkDeviceCallee(const FunctionDecl& caller, const FunctionUse& use, Repor
   const bool onBothSides = executionSpaceOf(caller) == ExecutionSpace::HostDevice;
   // A lambda is constexpr without saying so, which nvcc does not count.
   const bool isConstexpr = callee.isConstexpr() && !isLambdaCallOperator(&callee);
-  if (isResolvedLater(caller, use) || (isConstexpr && relaxesConstexpr(report.options())) ||
-      (onBothSides && (report.options().builtWithClang || caller.isDefaulted() ||
+  if (isResolvedLater(caller, use) || hasTwin(callee, report) || (isConstexpr && relaxesConstexpr(report.options())) ||
+      (onBothSides && (!report.options().isBuiltWithNvcc() || caller.isDefaulted() ||
                        findSpecifier(caller, "exec_check_disable") != nullptr)))
     return;
   const char* advice = isConstexpr   ? "--expt-relaxed-constexpr would allow it"
@@ -81,16 +81,20 @@ void checkWrittenCalls(const Definitions& definitions, Report& report) {
                               !caller->isDependentContext() && !relaxesConstexpr(report.options());
     if (!checksHost && !checksDevice)
       continue;
-    forEachFunctionUse(*caller, [&](const FunctionUse& use) {
-      if (use.kind != Kind::Call && use.kind != Kind::Lifetime)
+    const auto check = [&](const FunctionUse& use) {
+      // The compiler runs a `consteval` function itself.
+      if ((use.kind != Kind::Call && use.kind != Kind::Lifetime) || use.function->isConsteval())
         return;
       const ExecutionSpace space = executionSpaceOf(*use.function);
       if (checksHost && space == ExecutionSpace::Device && !isAlwaysCallable(*use.function))
         checkDeviceCallee(*caller, use, report);
-      else if (checksDevice && space == ExecutionSpace::Host && use.kind == Kind::Call &&
+      else if (checksDevice && space == ExecutionSpace::Host && use.expression != nullptr &&
                use.function->isConstexpr() && !isAlwaysCallable(*use.function))
         checkConstexprCallee(*caller, use, report);
-    });
+    };
+    forEachFunctionUse(*caller, check);
+    if (checksDevice && !runsOnHost(*caller) && !isInstantiated(*caller))
+      forEachCallInConstants(*caller, check);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <clang/AST/ASTLambda.h>
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/ExprCXX.h>
+#include <clang/Lex/Preprocessor.h>
 #include <fmt/ranges.h>
 #include <llvm/Support/Path.h>
 
@@ -235,6 +236,11 @@ std::optional<Hover> describeSpelling(Context& context, const text::Token& token
       return hover::describeMacro(context, *macro);
     if (const NamedDecl* decl = globalNamed(context, token.text))
       return hover::describeDecl(context, *decl);
+    // A library's macro, such as `assert`, whose arguments have not been typed yet.
+    if (const catalog::Entry* entry = context.names.catalog().find(token.text);
+        entry != nullptr && entry->api == catalog::Api::Standard &&
+        context.unit.preprocessor().isMacroDefined(token.text))
+      return hover::describeMacro(context, {token.range, std::string(token.text)});
     if (word != &tokens.back() && (word + 1)->is("(") &&
         !context.unit.isSkipped(token.range.start) && !word->inDirective &&
         context.names.isMisspelledRuntimeName(token.text))
@@ -265,7 +271,8 @@ std::optional<Hover> hoverAt(const frontend::ParsedUnit& unit, Position position
   else if (name && !(launch && name->implicit) &&
            !(name->decls.empty() && isa_and_present<UnresolvedLookupExpr>(name->expression)))
     found = hover::describeName(context, *name);
-  else if (token && !launch)
+  // Clang puts the nearest declared name in the place of one that nothing declares.
+  else if (token && !launch && context.names.catalog().find(token->text) == nullptr)
     found = describeExpression(context, *token, nodes);
   if (!found && token && (!launch || token->kind == text::TokenKind::Identifier))
     found = describeSpelling(context, *token);

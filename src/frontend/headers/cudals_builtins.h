@@ -61,24 +61,29 @@ __CUDALS_ATOMIC(max)
 #undef __CUDALS_VALUE
 #endif
 
-// The front end gives a lambda's type a member for each of its specifiers.
+// As either template is instantiated, the front end gives an extended lambda's type the members that
+// are tested here.
+#define __CUDALS_TEST(member)                                                                      \
+  template <class T>                                                                               \
+  static char (&member(typename T::__cudals_##member*))[2];                                        \
+  template <class T>                                                                               \
+  static char member(...);
 template <class Closure>
 struct __cudals_lambda {
-  template <class T>
-  static char (&device(typename T::__cudals_device*))[2];
-  template <class T>
-  static char device(...);
-  template <class T>
-  static char (&host(typename T::__cudals_host*))[2];
-  template <class T>
-  static char host(...);
-  static const bool isHost = sizeof(host<Closure>(0)) == 2;
-  static const bool isDeviceOnly = sizeof(device<Closure>(0)) == 2 && !isHost;
-  static const bool isBoth = sizeof(device<Closure>(0)) == 2 && isHost;
+  __CUDALS_TEST(device)
+  __CUDALS_TEST(both)
+  static const bool isDeviceOnly = sizeof(device<Closure>(0)) == 2;
+  static const bool isBoth = sizeof(both<Closure>(0)) == 2;
 };
+template <class Closure>
+struct __cudals_lambda_result {
+  __CUDALS_TEST(result)
+  static const bool isPreserved = sizeof(result<Closure>(0)) == 2;
+};
+#undef __CUDALS_TEST
 #define __nv_is_extended_device_lambda_closure_type(...)                                           \
   (::__cudals_lambda<__VA_ARGS__>::isDeviceOnly)
 #define __nv_is_extended_device_lambda_with_preserved_return_type(...)                             \
-  (::__cudals_lambda<__VA_ARGS__>::isDeviceOnly)
+  (::__cudals_lambda_result<__VA_ARGS__>::isPreserved)
 #define __nv_is_extended_host_device_lambda_closure_type(...)                                      \
   (::__cudals_lambda<__VA_ARGS__>::isBoth)

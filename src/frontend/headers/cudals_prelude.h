@@ -31,6 +31,8 @@
 #define __local_maxnreg__(registers) __attribute__((annotate("cudals.local_maxnreg", registers)))
 #undef __block_size__
 #define __block_size__(...) __attribute__((annotate("cudals.block_size")))
+// CUDA 12 makes it a macro, which breaks `__attribute__((__noinline__))`. Here it is a keyword.
+#undef __noinline__
 #undef __inline_hint__
 #define __inline_hint__
 #undef __nv_pure__

@@ -9,6 +9,8 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
 #include <llvm/ADT/StringSet.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
 #include <spdlog/spdlog.h>
 
 #include <set>
@@ -60,7 +62,7 @@ std::string unescaped(StringRef quoted) {
 }
 
 /// The lines of a failed run that say what is wrong.
-std::string complaints(StringRef log) {
+std::string firstComplaints(StringRef log) {
   constexpr std::size_t kMostLines = 4;
   constexpr std::size_t kMostColumns = 400;
   std::vector<StringRef> all;
@@ -103,27 +105,25 @@ public:
       const CompileMode& mode)
       : toolchain_(toolchain), stage_(stage), folder_(folder), mode_(mode) {}
 
-  Result<Compilation> compile(const Unit& unit) const {
+  Result<Compilation> compile(const Unit& unit, std::vector<Complaint>* errors) const {
     const std::int64_t started = nowNanoseconds();
     Compilation compilation{.architecture = unit.architecture, .compiler = compilerName()};
     std::vector<std::string> arguments = stage_.arguments;
-    Result<RunOutput> run = execute(toolchain_.nvcc, arguments);
-    if (run && unit.options.relocatableDeviceCode == project::Switch::Unknown &&
-        needsSeparateCompilation(*run)) {
-      arguments.emplace_back("-rdc=true");
-      run = execute(toolchain_.nvcc, arguments);
-    }
+    const Result<RunOutput> run = runNvcc(unit, arguments);
     if (!run)
       return run.error();
     const std::string log = run->errors + run->output;
     if (!run->termination.succeeded()) {
-      const std::string reason = complaints(stage_.restorePaths(log, folder_));
+      if (errors != nullptr && speaksForBuild(compilation.compiler, unit.options))
+        *errors = errorsOf(*run, std::move(arguments));
       return Error{fmt::format("{} failed for {}: {}", compilation.compiler,
-                               unit.architecture.name(),
-                               reason.empty() ? run->termination.describe() : reason)};
+                               unit.architecture.name(), reasonOf(*run))};
     }
+
     compilation.relocatable = llvm::is_contained(arguments, "-rdc=true");
     compilation.kernels = readPtxasLog(log, compilation.relocatable);
+    if (!StringRef(log).contains(" barriers"))
+      readBarriers(output("cubin"), compilation.kernels);
     locate(compilation.kernels);
     readLaunchBounds(output("ptx"), compilation.kernels);
     compilation.inputs = inputs(started);
@@ -132,7 +132,84 @@ public:
     return compilation;
   }
 
+  Result<std::vector<Complaint>> judge(const Unit& unit) const {
+    std::vector<std::string> arguments = stage_.arguments;
+    const Result<RunOutput> run = runNvcc(unit, arguments);
+    if (!run)
+      return run.error();
+    std::vector<Complaint> complaints = complaintsOf(*run);
+    if (!run->termination.succeeded() && llvm::none_of(complaints, std::mem_fn(&Complaint::isError)))
+      return Error{fmt::format("{} failed: {}", compilerName(), reasonOf(*run))};
+    return complaints;
+  }
+
 private:
+  /// Adds `-rdc=true` to `arguments` if the code turns out to need it, and no command forbids it.
+  Result<RunOutput> runNvcc(const Unit& unit, std::vector<std::string>& arguments) const {
+    Result<RunOutput> run = execute(toolchain_.nvcc, arguments);
+    if (!run || unit.options.relocatableDeviceCode != project::Switch::Unknown ||
+        !needsSeparateCompilation(*run))
+      return run;
+    arguments.emplace_back("-rdc=true");
+    return execute(toolchain_.nvcc, arguments);
+  }
+
+  /// Another major version of nvcc has other headers, and other compilers have other rules.
+  static bool speaksForBuild(StringRef compiler, const project::CompileOptions& options) {
+    return options.isBuiltWithNvcc() &&
+           (!options.toolkit || compiler.starts_with(fmt::format("nvcc {}.", options.toolkit->major)));
+  }
+
+  std::string reasonOf(const RunOutput& run) const {
+    const std::string reason = firstComplaints(stage_.restorePaths(run.errors + run.output, folder_));
+    return reason.empty() ? run.termination.describe() : reason;
+  }
+
+  /// Only line information leads from an error of ptxas to the source.
+  std::vector<Complaint> errorsOf(const RunOutput& run, std::vector<std::string> arguments) const {
+    if (!StringRef(run.errors).contains("ptxas") || llvm::is_contained(arguments, "-lineinfo"))
+      return complaintsOf(run);
+    arguments.emplace_back("-lineinfo");
+    const Result<RunOutput> again = execute(toolchain_.nvcc, std::move(arguments));
+    return complaintsOf(again ? *again : run);
+  }
+
+  /// Those about the code, with the workspace's paths.
+  std::vector<Complaint> complaintsOf(const RunOutput& run) const {
+    std::vector<Complaint> complaints = readComplaints(run.errors + run.output);
+    for (Complaint& complaint : complaints) {
+      if (complaint.tool == Complaint::Tool::Ptxas)
+        traceToSource(complaint, complaint.trail.empty() ? lastPtx() : ptxAt(complaint.trail.front()));
+      complaint.message = stage_.restorePaths(std::move(complaint.message), folder_);
+      for (Spot& spot : complaint.trail)
+        spot.path = stage_.originalPath(spot.path, folder_).value_or(absolutePath(spot.path, folder_.root()));
+      // The files that nvcc writes for itself are gone by the time anyone looks.
+      std::erase_if(complaint.trail, [&](const Spot& spot) { return isWithin(spot.path, folder_.root()); });
+    }
+    // The toolkit's own refusal of the host compiler is no fault of the code.
+    std::erase_if(complaints, [](const Complaint& complaint) {
+      return (!complaint.trail.empty() && complaint.trail.front().path.ends_with("crt/host_config.h")) ||
+             complaint.message == "#pragma once in main file";
+    });
+    return complaints;
+  }
+
+  std::string ptxAt(const Spot& spot) const {
+    StringRef name = llvm::sys::path::filename(spot.path);
+    return name.consume_front(Stage::kStem) && name.consume_front(".") ? output(name) : "";
+  }
+
+  /// nvcc stops at the first architecture that fails, so its PTX is the newest.
+  std::string lastPtx() const {
+    std::pair<std::int64_t, std::string> newest;
+    std::error_code error;
+    for (llvm::sys::fs::directory_iterator entry(folder_.root(), error), end; !error && entry != end;
+         entry.increment(error))
+      if (const auto stamp = entry->path().ends_with(".ptx") ? stampOf(entry->path()) : std::nullopt)
+        newest = std::max(newest, {stamp->modifiedNanoseconds, entry->path()});
+    return ptxAt({newest.second});
+  }
+
   Result<RunOutput> execute(const std::string& program, std::vector<std::string> arguments) const {
     spdlog::debug("running {} {}", program, llvm::join(arguments, " "));
     Command command = confinedCommand(toolchain_, folder_, program, std::move(arguments));
@@ -242,7 +319,7 @@ private:
       compilation.sass = readSass(run->output, lines);
     else
       compilation.sassProblem =
-          "nvdisasm failed: " + (run ? complaints(run->errors) : run.error().message);
+          "nvdisasm failed: " + (run ? firstComplaints(run->errors) : run.error().message);
   }
 
   const Toolchain& toolchain_;
@@ -250,6 +327,21 @@ private:
   const PrivateFolder& folder_;
   const CompileMode& mode_;
 };
+
+Stage planWithHostCompiler(const Toolchain& toolchain, const Unit& unit, Stage::Goal goal) {
+  Stage stage = Stage::plan(unit, goal);
+  if (const std::optional<std::string> hostCompiler = findHostCompiler(toolchain))
+    stage.arguments.push_back("-ccbin=" + *hostCompiler);
+  return stage;
+}
+
+Result<PrivateFolder> setUp(const Toolchain& toolchain, const Stage& stage) {
+  Result<PrivateFolder> folder = PrivateFolder::create(toolchain);
+  if (folder)
+    if (const Status written = stage.write(*folder); !written)
+      return written.error();
+  return folder;
+}
 
 std::string cacheKey(const Toolchain& toolchain, const Stage& stage, const Unit& unit,
                      bool withCode) {
@@ -279,10 +371,17 @@ std::optional<Compilation> loadCached(const std::string& key) {
 
 } // namespace
 
-Result<Compilation> compile(const Toolchain& toolchain, const Unit& unit, const CompileMode& mode) {
-  Stage stage = Stage::plan(unit);
-  if (const std::optional<std::string> hostCompiler = findHostCompiler(toolchain))
-    stage.arguments.push_back("-ccbin=" + *hostCompiler);
+Result<std::vector<Complaint>> judge(const Toolchain& toolchain, const Unit& unit) {
+  const Stage stage = planWithHostCompiler(toolchain, unit, Stage::Goal::Verdict);
+  const Result<PrivateFolder> folder = setUp(toolchain, stage);
+  if (!folder)
+    return folder.error();
+  return Run(toolchain, stage, *folder, {}).judge(unit);
+}
+
+Result<Compilation> compile(const Toolchain& toolchain, const Unit& unit, const CompileMode& mode,
+                            std::vector<Complaint>* errors) {
+  Stage stage = planWithHostCompiler(toolchain, unit, Stage::Goal::Figures);
   if (mode.withCode && !llvm::is_contained(stage.arguments, "-lineinfo") &&
       !llvm::is_contained(stage.arguments, "-G"))
     stage.arguments.emplace_back("-lineinfo");
@@ -290,12 +389,10 @@ Result<Compilation> compile(const Toolchain& toolchain, const Unit& unit, const 
   if (std::optional<Compilation> cached = loadCached(key))
     return std::move(*cached);
 
-  const Result<PrivateFolder> folder = PrivateFolder::create(toolchain);
+  const Result<PrivateFolder> folder = setUp(toolchain, stage);
   if (!folder)
     return folder.error();
-  if (const Status written = stage.write(*folder); !written)
-    return written.error();
-  Result<Compilation> compilation = Run(toolchain, stage, *folder, mode).compile(unit);
+  Result<Compilation> compilation = Run(toolchain, stage, *folder, mode).compile(unit, errors);
   if (mode.isCancelled && mode.isCancelled())
     return Error{"the compilation was cancelled"};
   // Without its inputs, nothing would ever show the entry to be out of date.

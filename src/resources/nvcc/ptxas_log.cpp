@@ -2,7 +2,9 @@
 #include "cudals/text/strings.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringMap.h>
 #include <llvm/Demangle/Demangle.h>
+#include <llvm/Object/ELF.h>
 
 #include <cstdlib>
 
@@ -62,6 +64,22 @@ KernelFigures namedKernel(std::string_view symbol) {
   kernel.signature = adopt(demangler.finishDemangle(nullptr, nullptr));
   kernel.baseName = adopt(demangler.getFunctionBaseName(nullptr, nullptr));
   return kernel;
+}
+
+void readBarriers(std::string_view cubin, std::vector<KernelFigures>& kernels) {
+  // The count is in the flags of each kernel's section of code.
+  constexpr unsigned kShift = 20;
+  constexpr unsigned kMask = 0x1f;
+  const auto file = llvm::expectedToOptional(llvm::object::ELF64LEFile::create(cubin));
+  const auto sections = file ? llvm::expectedToOptional(file->sections()) : std::nullopt;
+  if (!sections)
+    return;
+  llvm::StringMap<int> barriers;
+  for (const auto& section : *sections)
+    if (const auto name = llvm::expectedToOptional(file->getSectionName(section)))
+      barriers[*name] = static_cast<int>((section.sh_flags >> kShift) & kMask);
+  for (KernelFigures& kernel : kernels)
+    kernel.barriers = barriers.lookup(".text." + kernel.symbol);
 }
 
 std::vector<KernelFigures> readPtxasLog(std::string_view log, bool relocatable) {

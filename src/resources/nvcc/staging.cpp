@@ -110,19 +110,60 @@ std::optional<std::string> standardFlag(StringRef standard) {
   return fmt::format("-std=c++{}", found->second);
 }
 
-void addCompilerFlags(Stage& stage, const Unit& unit) {
+std::string gencodeFlag(catalog::Architecture code, const std::string& made) {
+  return fmt::format("-gencode=arch=compute_{},code={}", code.name().substr(3), made);
+}
+
+/// The virtual architecture from which the build makes the code for the unit's GPU.
+catalog::Architecture virtualArchitectureOf(const Unit& unit) {
+  catalog::Architecture code = unit.architecture;
+  for (const project::Target& target : unit.options.targets)
+    code = target.gpu == unit.architecture ? target.code : code;
+  return code;
+}
+
+std::vector<std::string> verdictFlags(const project::CompileOptions& options) {
+  std::vector<std::string> flags{"-c", "-lineinfo", "-Xcompiler=-fsyntax-only",
+                                 "-Wno-deprecated-gpu-targets"};
+  const std::vector<project::Target> targets = options.allTargets();
+  for (const catalog::Architecture& code : options.architectures) {
+    const std::size_t before = flags.size();
+    for (const project::Target& target : targets)
+      if (target.code == code)
+        flags.push_back(gencodeFlag(code, target.gpu.name()));
+    if (flags.size() == before)
+      flags.push_back(gencodeFlag(code, "compute_" + code.name().substr(3)));
+  }
+  const project::WarningFlags& warnings = options.warnings;
+  if (warnings.disabled)
+    flags.emplace_back("-w");
+  for (const std::string& kind : warnings.errorKinds)
+    if (isShellSafe(kind))
+      flags.push_back("-Werror=" + kind);
+  for (const int number : warnings.suppressed)
+    flags.push_back(fmt::format("-diag-suppress={}", number));
+  for (const int number : warnings.promoted)
+    flags.push_back(fmt::format("-diag-error={}", number));
+  if (llvm::is_contained(options.arguments, "-Wno-deprecated-declarations"))
+    flags.emplace_back("-Wno-deprecated-declarations");
+  return flags;
+}
+
+void addCompilerFlags(Stage& stage, const Unit& unit, Stage::Goal goal) {
   const project::CompileOptions& options = unit.options;
   std::vector<std::string>& arguments = stage.arguments;
-  const std::string name = unit.architecture.name();
-  arguments = {"-cubin", fmt::format("-gencode=arch=compute_{},code={}", name.substr(3), name),
-               "-Xptxas=-v", "-w", "-allow-unsupported-compiler",
-               // The dependencies, the kernels' lines and the PTX are in the intermediate files.
-               "--keep"};
+  if (goal == Stage::Goal::Verdict)
+    arguments = verdictFlags(options);
+  else
+    arguments = {"-cubin", gencodeFlag(virtualArchitectureOf(unit), unit.architecture.name()),
+                 "-Xptxas=-v", "-w"};
+  // The dependencies, the kernels' lines and the PTX are in the intermediate files.
+  arguments.insert(arguments.end(), {"-allow-unsupported-compiler", "--keep"});
   if (const std::optional<std::string> flag = standardFlag(options.standard))
     arguments.push_back(*flag);
-  if (options.extendedLambda != Switch::Off || options.builtWithClang)
+  if (options.extendedLambda != Switch::Off || !options.isBuiltWithNvcc())
     arguments.emplace_back("--expt-extended-lambda");
-  if (options.relaxedConstexpr != Switch::Off || options.builtWithClang)
+  if (options.relaxedConstexpr != Switch::Off || !options.isBuiltWithNvcc())
     arguments.emplace_back("--expt-relaxed-constexpr");
   if (options.relocatableDeviceCode == Switch::On)
     arguments.emplace_back("-rdc=true");
@@ -136,21 +177,21 @@ std::string architectureList(const Unit& unit) {
   std::set<int> numbers;
   for (const catalog::Architecture& architecture : unit.options.architectures)
     numbers.insert(architecture.number * 10);
-  if (numbers.size() < 2 || !numbers.contains(unit.architecture.number * 10))
+  if (numbers.size() < 2 || !numbers.contains(virtualArchitectureOf(unit).number * 10))
     return "";
   return directiveFor(fmt::format("-D__CUDA_ARCH_LIST__={}", fmt::join(numbers, ",")));
 }
 
 } // namespace
 
-Stage Stage::plan(const Unit& unit) {
+Stage Stage::plan(const Unit& unit, Goal goal) {
   Stage stage{.sourcePath = unit.path};
-  addCompilerFlags(stage, unit);
+  addCompilerFlags(stage, unit, goal);
   const std::string folder = llvm::sys::path::parent_path(unit.path).str();
   const std::string neighbours = linkTo(stage, folder);
   stage.searched.push_back(neighbours);
 
-  std::string defines = architectureList(unit);
+  std::string defines = goal == Goal::Figures ? architectureList(unit) : "";
   std::string forced;
   for (StringRef flag : unit.options.arguments) {
     if (flag.starts_with("-D") || flag.starts_with("-U"))

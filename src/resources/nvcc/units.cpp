@@ -22,9 +22,10 @@ std::vector<catalog::Architecture> architecturesOf(const model::Source& source) 
   // A guess is worth no run of nvcc once the user has chosen.
   if (source.shownArchitecture && source.options.architecturesGuessed)
     return architectures;
-  for (const catalog::Architecture& architecture : llvm::reverse(source.options.architectures))
-    if (architecture != source.shownArchitecture)
-      architectures.push_back(architecture);
+  const std::vector<project::Target> targets = source.options.allTargets();
+  for (const project::Target& target : llvm::reverse(targets))
+    if (!llvm::is_contained(architectures, target.gpu))
+      architectures.push_back(target.gpu);
   return architectures;
 }
 

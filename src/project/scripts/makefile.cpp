@@ -1,28 +1,27 @@
-#include "inference.h"
-#include "lists.h"
+#include "../lists.h"
+#include "../paths.h"
+#include "build_scripts.h"
+#include "make_functions.h"
 #include "open_conditions.h"
-#include "paths.h"
 
 #include "cudals/project/words.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringSwitch.h>
 
 #include <set>
 
 /// A reader of the command that a Makefile would compile a file with. It knows variables,
-/// conditions and rules, but no functions: `$(shell …)` is never run.
+/// conditions, rules and the functions on text. `$(shell …)` is never run.
 namespace cudals::project {
 namespace {
 
 using llvm::StringRef;
 
-constexpr std::uint64_t kMaxScriptBytes = std::uint64_t{1} << 20;
 constexpr std::size_t kMaxScripts = 16;
 constexpr int kMaxExpansionDepth = 16;
 /// Bounds the text that variables expand to in all, which can double with each line.
 constexpr std::size_t kMaxExpandedBytes = std::size_t{4} << 20;
-/// Stands for what a function yields, and spoils the word that it is in.
-constexpr char kUnknown = '\1';
 
 std::vector<std::string> logicalLines(StringRef text) {
   std::vector<std::string> lines(1);
@@ -37,6 +36,17 @@ std::vector<std::string> logicalLines(StringRef text) {
   return lines;
 }
 
+/// The opposite of a switch's value that means "off"; empty for any other value.
+std::string turnedOn(StringRef value) {
+  return llvm::StringSwitch<const char*>(value)
+      .Case("0", "1")
+      .Case("no", "yes")
+      .Case("false", "true")
+      .Case("off", "on")
+      .Case("OFF", "ON")
+      .Default("");
+}
+
 class MakefileReader {
 public:
   MakefileReader(std::string folder, FileCache& files) : folder_(std::move(folder)), files_(files) {
@@ -46,6 +56,7 @@ public:
   void read(const std::string& path) {
     if (scripts_.size() == kMaxScripts || !scripts_.insert(path).second)
       return;
+    variables_["MAKEFILE_LIST"] += " " + path;
     OpenConditions conditions;
     std::string rule;
     for (const std::string& whole :
@@ -67,12 +78,20 @@ public:
           read(absolutePath(name, folder_));
       } else if (live && !line.empty()) {
         rule = readAssignment(line) ? "" : line;
+        if (const auto [targets, rest] = line.split(':'); !rule.empty() && rest.contains('='))
+          targetVariables_.push_back({targets.str(), rest.trim().str()});
       }
     }
   }
 
   /// The recipe of a rule that names the file, or else that of a pattern rule, or else any.
-  std::vector<std::string> flagsFor(const std::string& file, Language language) {
+  ScriptFlags flagsFor(const std::string& file, Language language) {
+    const auto isForFile = [&](StringRef name) {
+      return stemOf(name) == stemOf(file) || (language == Language::Cuda && name == "%.o");
+    };
+    for (const auto& [targets, assignment] : targetVariables_)
+      if (llvm::any_of(splitShellWords(expand(targets)), isForFile))
+        readAssignment(assignment);
     const StringRef extension = StringRef(file).rsplit('.').second;
     const Recipe* best = nullptr;
     int bestRank = -1;
@@ -95,13 +114,8 @@ public:
                                ? "$(NVCCFLAGS) $(NVCC_FLAGS) $(NVFLAGS) $(CUFLAGS) $(CUDA_FLAGS)"
                            : language == Language::Cxx ? "$(CPPFLAGS) $(CXXFLAGS)"
                                                        : "$(CPPFLAGS) $(CFLAGS)";
-    std::vector<std::string> words =
-        splitShellWords(expand(best != nullptr ? best->command : implicit));
-    // The value of a flag keeps its place, or the flag would take the next one for it.
-    for (std::string& word : words)
-      if (StringRef(word).contains(kUnknown))
-        word = "?";
-    return words;
+    return {.words = knownFlags(splitShellWords(expand(best != nullptr ? best->command : implicit))),
+            .listsFile = bestRank == 2};
   }
 
 private:
@@ -116,7 +130,7 @@ private:
     const StringRef program = command.split(' ').first;
     const std::string spelled = StringRef(program.str() + " " + expand(program)).lower();
     const StringRef name = spelled;
-    if (name.contains("nvcc"))
+    if (name.contains("nvcc") || name.contains("cudacxx") || name.contains("(cu)"))
       return language == Language::Cuda;
     if (name.contains("cxx") || name.contains("++"))
       return language == Language::Cxx;
@@ -134,7 +148,9 @@ private:
     name.consume_front("export ");
     name.consume_front("override ");
     const auto [variable, isNew] = variables_.try_emplace(name.trim().str());
-    if (kind == '+')
+    if (const std::string on = turnedOn(value.trim()); isCudaSwitch(name.trim()) && !on.empty())
+      variable->second = on;
+    else if (kind == '+')
       variable->second += " " + value.trim().str();
     else if (kind == ':' || kind == '!')
       variable->second = kind == ':' ? expand(value.trim()) : std::string(1, kUnknown);
@@ -171,19 +187,57 @@ private:
         if (open <= 0)
           break;
       }
-      const std::string name = expand(text.slice(start + 1, i), depth + 1);
-      if (name.empty() || name.find_first_of(" :\1") != std::string::npos)
-        result += kUnknown;
-      else if (const auto found = variables_.find(name); found != variables_.end())
-        result += expand(found->second, depth + 1);
+      result += start == i ? std::string(1, kUnknown) : reference(text.slice(start + 1, i), depth + 1);
     }
     return result;
+  }
+
+  /// What `$(inside)` stands for.
+  std::string reference(StringRef inside, int depth) {
+    const auto [function, rest] = inside.split(' ');
+    if (!rest.empty() && llvm::all_of(function, [](char c) { return llvm::isLower(c) || c == '-'; }))
+      return callFunction(function, splitMakeArguments(rest), depth);
+    const std::string text = expand(inside, depth);
+    const auto [name, substitution] = StringRef(text).split(':');
+    if (!isKnown(name))
+      return {kUnknown};
+    const auto found = variables_.find(name.str());
+    std::string value = found != variables_.end() ? expand(std::string(found->second), depth)
+                        : isCudaSwitch(name)      ? "1"
+                                                  : "";
+    if (substitution.empty())
+      return value;
+    const auto [from, to] = substitution.split('=');
+    const std::string stem = from.contains('%') ? "" : "%";
+    return charged(applyMakeFunction("patsubst", {stem + from.str(), stem + to.str(), value}, folder_, files_));
+  }
+
+  std::string callFunction(StringRef name, llvm::ArrayRef<StringRef> written, int depth) {
+    if (name == "foreach" && written.size() == 3) {
+      std::string result;
+      for (const std::string& word : splitShellWords(expand(written[1], depth))) {
+        variables_[written[0].trim().str()] = word;
+        result += expand(written[2], depth) + " ";
+      }
+      return result;
+    }
+    std::vector<std::string> arguments;
+    for (const StringRef argument : written)
+      arguments.push_back(expand(argument, depth));
+    return charged(applyMakeFunction(name, std::move(arguments), folder_, files_));
+  }
+
+  std::string charged(std::string text) {
+    expanded_ += text.size();
+    return text;
   }
 
   std::string folder_;
   FileCache& files_;
   std::map<std::string, std::string> variables_;
   std::vector<Recipe> recipes_;
+  /// Lines such as `a.o: FLAGS += -DA`, with the assignment as their command.
+  std::vector<Recipe> targetVariables_;
   std::set<std::string> scripts_;
   std::size_t expanded_ = 0;
 };
@@ -194,7 +248,9 @@ ScriptFlags readMakefile(const std::string& path, const std::string& file, Langu
                          FileCache& files) {
   MakefileReader reader(parentOf(path), files);
   reader.read(path);
-  return {path, reader.flagsFor(file, language)};
+  ScriptFlags flags = reader.flagsFor(file, language);
+  flags.path = path;
+  return flags;
 }
 
 } // namespace cudals::project

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "source_tree.h"
+
+#include <functional>
+
+namespace cudals::project {
+
+/// Follows the includes of a compilation through the project's headers.
+class IncludeWalk {
+public:
+  /// `system` are the folders that the compiler searches by itself.
+  IncludeWalk(const std::vector<std::string>& arguments, std::vector<std::string> system,
+              FileCache& files);
+
+  /// Called for an include that no folder of the flags has, with its includer. It may add folders.
+  using Finder = std::function<void(const Include&, const std::string&)>;
+  /// A library's own includes are its business, and are not followed.
+  void addFolder(const std::string& folder, bool isLibrary);
+  bool isInSystem(const std::string& name);
+
+  void walk(const std::string& file, const Finder& finder = {});
+
+  /// The names that stayed unresolved, of the includes that no `#if` guards.
+  std::vector<std::string> missing;
+  /// The macros that would enable an include that does not resolve.
+  std::vector<std::string> unusableMacros;
+  /// The project's files that were reached, in order.
+  std::vector<std::string> reached;
+  /// Whether one of the includes is a header of C++20's library.
+  bool includesCxx20 = false;
+
+private:
+
+  FileCache& files_;
+  IncludePath path_;
+  std::vector<std::string> system_;
+  std::vector<std::string> libraries_;
+  std::unordered_map<std::string, bool> inSystem_;
+  std::unordered_map<std::string, bool> seenConditionally_;
+};
+
+} // namespace cudals::project
