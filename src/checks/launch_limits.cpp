@@ -15,9 +15,10 @@ constexpr std::string_view kAxes = "xyz";
 /// open, among all that could run it.
 const catalog::Limits& limitsFor(const project::CompileOptions& options) {
   const std::vector<project::Target> targets = options.allTargets();
-  const bool isUnknown = options.architecturesGuessed || llvm::none_of(targets, [](const auto& target) {
-                           return catalog::limitsOf(target.gpu) != nullptr;
-                         });
+  const bool isUnknown =
+      options.architecturesGuessed || llvm::none_of(targets, [](const auto& target) {
+        return catalog::limitsOf(target.gpu) != nullptr;
+      });
   const auto generosity = [&](const catalog::Limits& limits) {
     const bool mayRun = isUnknown || llvm::any_of(targets, [&](const project::Target& target) {
                           return target.isGpuNamed ? limits.number == target.gpu.number

@@ -15,6 +15,9 @@ using frontend::Pass;
 using model::Diagnostic;
 using model::Severity;
 
+/// A script may list every architecture that its project can be built for, which no one build has.
+constexpr int kMostGuessedPasses = 3;
+
 bool sameFault(const Diagnostic& left, const Diagnostic& right) {
   return left.range.start == right.range.start &&
          (left.code == right.code ||
@@ -90,8 +93,8 @@ bool needsHostPass(const ParsedUnit& device) {
       std::array{"printf", "scanf", "puts", "getc", "FILE", "stderr", "stdout", "perror"},
       [&](const char* name) { return llvm::StringRef(device.source().text).contains(name); });
   return device.pass().isDevice() && !traits.missesInclude &&
-         (traits.differsByPass || traits.asksForLambdaResult || (mayUseStdio && !traits.includesStdio) ||
-          (traits.usesAssert && !traits.includesAssert));
+         (traits.differsByPass || traits.asksForLambdaResult ||
+          (mayUseStdio && !traits.includesStdio) || (traits.usesAssert && !traits.includesAssert));
 }
 
 } // namespace
@@ -114,18 +117,24 @@ model::Analysis analyseCompletely(frontend::Document& document,
   // The oldest of the architectures that the code does not tell apart has the fewest intrinsics, so
   // it stands for the others.
   std::vector<catalog::Architecture> architectures = source.options.architectures;
-  const Pass oldest = shown.isDevice() && !architectures.empty() ? Pass{architectures.front()} : shown;
+  const Pass oldest =
+      shown.isDevice() && !architectures.empty() ? Pass{architectures.front()} : shown;
 
   Merger merger;
   std::unique_ptr<ParsedUnit> device = parse(oldest);
   bool hostDiffers = needsHostPass(*device);
   merger.add(*device, {.host = !hostDiffers, .device = true});
   // The checks run on the last parse, which is to stand for what the editor shows.
-  if (shown.isDevice())
+  if (shown.isDevice() && (architectures.empty() || architectures.back() != shown.architecture))
     architectures.push_back(*shown.architecture);
+  int middlePasses = 0;
   for (const catalog::Architecture& architecture : architectures) {
     const std::optional<catalog::Architecture> last = device->pass().architecture;
-    if (!last || device->traits().missesInclude || !device->traits().tellsApart(*last, architecture))
+    const bool isShown = &architecture == &architectures.back();
+    if (!last || last == architecture || device->traits().missesInclude ||
+        !(isShown ? device->traits().differsByPass
+                  : device->traits().tellsApart(*last, architecture)) ||
+        (!isShown && source.options.architecturesGuessed && ++middlePasses > kMostGuessedPasses))
       continue;
     device.reset();
     device = parse({architecture});

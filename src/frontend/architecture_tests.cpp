@@ -10,7 +10,8 @@ bool Traits::tellsApart(catalog::Architecture left, catalog::Architecture right)
   using Features = catalog::Architecture::Features;
   if (left == right || !differsByPass)
     return false;
-  if (testsFeatures && (left.features != Features::Portable || right.features != Features::Portable))
+  if (testsFeatures &&
+      (left.features != Features::Portable || right.features != Features::Portable))
     return true;
   if (computesWithArchitecture)
     return left.number != right.number;
@@ -23,9 +24,7 @@ void ArchitectureTests::MacroExpands(const Token& name, const MacroDefinition&, 
   StringRef macro = name.getIdentifierInfo()->getName();
   const bool isTarget =
       macro.consume_front("NV_PROVIDES_SM_") || macro.consume_front("NV_IS_EXACTLY_SM_");
-  const SourceManager& sources = preprocessor_.getSourceManager();
-  if ((!isTarget && macro != "__CUDA_ARCH__") ||
-      sources.isInSystemHeader(sources.getExpansionLoc(name.getLocation())))
+  if ((!isTarget && macro != "__CUDA_ARCH__") || placement_.isInThirdParty(name.getLocation()))
     return;
   if (int number = 0; isTarget && !macro.getAsInteger(10, number) && number < 1000)
     traits_.architectureSteps.insert({number * 10, number * 10 + 1});

@@ -104,7 +104,7 @@ protected:
       Sema& sema = compiler.getSema();
       Traits& traits = compilation_.preprocessing.traits;
       const bool isClang = options.compiler == project::CudaCompiler::Clang;
-      addDialectTokens(sema, traits);
+      addDialectTokens(sema, *compilation_.placement, traits);
       addSpecifiers(sema, isClang);
       addIntrinsics(sema, isClang);
       addLambdaTraits(sema, traits);
@@ -176,7 +176,8 @@ void freeDroppedAsts() {
 
 ParsedUnit::State::State(CompilationPlan wanted)
     : plan(std::move(wanted)), files(llvm::makeIntrusiveRefCnt<SourceFileSystem>(*plan.source)),
-      collector(*plan.source, plan.options, preprocessing.traits, plan.mainPath == plan.source->path) {}
+      collector(*plan.source, plan.options, preprocessing.traits,
+                plan.mainPath == plan.source->path) {}
 
 ParsedUnit::State::~State() {
   if (action == nullptr)
@@ -214,8 +215,7 @@ Result<std::unique_ptr<Compilation>> compile(CompilationPlan wanted) {
     return Error{"Clang could not start: " + compilation->collector.startError()};
   compilation->action = std::move(action);
 
-  compilation->placement.emplace(compiler.getSourceManager(), compiler.getLangOpts(),
-                                 *plan.source);
+  compilation->placement.emplace(compiler.getSourceManager(), compiler.getLangOpts(), *plan.source);
   compilation->collector.setPlacement(*compilation->placement);
   if (plan.precompiled) {
     compilation->preprocessing.directives = plan.precompiled->directives;

@@ -38,13 +38,15 @@ public:
     return traverseConstant(array.getSizeExpr());
   }
   bool TraverseTemplateArgumentLoc(const TemplateArgumentLoc& argument) override {
-    const llvm::SaveAndRestore inside(
-        inConstant_, argument.getArgument().getKind() == TemplateArgument::Expression);
+    const llvm::SaveAndRestore inside(inConstant_, argument.getArgument().getKind() ==
+                                                       TemplateArgument::Expression);
     return ConstDynamicRecursiveASTVisitor::TraverseTemplateArgumentLoc(argument);
   }
   bool TraverseDecltypeTypeLoc(DecltypeTypeLoc, bool) override { return true; }
 
-  bool VisitMemberExpr(const MemberExpr* member) override { return see(member->getBase(), member->getMemberNameInfo().getName()); }
+  bool VisitMemberExpr(const MemberExpr* member) override {
+    return see(member->getBase(), member->getMemberNameInfo().getName());
+  }
   bool VisitCXXDependentScopeMemberExpr(const CXXDependentScopeMemberExpr* member) override {
     return member->isImplicitAccess() || see(member->getBase(), member->getMember());
   }
@@ -156,11 +158,11 @@ bool isOverlookedInConstant(const Diagnostic& note, bool isDeviceCode) {
   case diag::note_constexpr_unscoped_enum_out_of_range:
     return true;
   case diag::note_constexpr_invalid_function:
-    return subject != nullptr ? subject->getIdentifier() != nullptr &&
-                                    llvm::is_contained({"strlen", "abs", "ceil"}, subject->getName())
-                              : note.getNumArgs() > 2 &&
-                                    note.getArgKind(2) == DiagnosticsEngine::ak_std_string &&
-                                    StringRef(note.getArgStdStr(2)).contains("strlen");
+    return subject != nullptr
+               ? subject->getIdentifier() != nullptr &&
+                     llvm::is_contained({"strlen", "abs", "ceil"}, subject->getName())
+               : note.getNumArgs() > 2 && note.getArgKind(2) == DiagnosticsEngine::ak_std_string &&
+                     StringRef(note.getArgStdStr(2)).contains("strlen");
   // The fault of a `constexpr` variable is shown at that variable, if it is one.
   case diag::note_constexpr_var_init_non_constant:
     return variable != nullptr && variable->isConstexpr();

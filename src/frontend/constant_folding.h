@@ -7,12 +7,12 @@ class Sema;
 class VarDecl;
 } // namespace clang
 
-/// nvcc's front end takes more for a constant than C++17 does: a `const float`, a static member that
-/// is named through a reference, `strlen` of a literal, and arithmetic that overflows.
+/// nvcc's front end takes more for a constant than C++17 does: a `const float`, a static member
+/// that is named through a reference, `strlen` of a literal, and arithmetic that overflows.
 namespace cudals::frontend {
 
-/// Makes `variable` a constant, if its initializer has a value by those looser rules. Says whether it
-/// is one now.
+/// Makes `variable` a constant, if its initializer has a value by those looser rules. Says whether
+/// it is one now.
 bool foldInitializer(clang::VarDecl& variable);
 
 /// Whether `note`, which says why something is no constant, gives a reason that nvcc overlooks.

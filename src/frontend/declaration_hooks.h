@@ -8,9 +8,9 @@ class Sema;
 
 namespace cudals::frontend {
 
-/// Follows the tokens that the parser gets, and bends Clang's rules for two kinds of declaration that
-/// nvcc takes: a function with `auto` parameters before C++20, and a `const` integer that is worked
-/// out from a `const float`.
+/// Follows the tokens that the parser gets, and bends Clang's rules for two kinds of declaration
+/// that nvcc takes: a function with `auto` parameters before C++20, and a `const` integer that is
+/// worked out from a `const float`.
 class DeclarationHooks {
 public:
   explicit DeclarationHooks(clang::Sema& sema) : sema_(sema) {}

@@ -102,7 +102,8 @@ bool DiagnosticCollector::isRepeatedMiss(const Diagnostic& diagnostic,
 
 /// Clang forgets an alias whose type is in error, and then misses it at each use.
 bool DiagnosticCollector::namesFailedAlias(const model::Diagnostic& result) const {
-  if (!result.code.starts_with("unknown_typename") && !result.code.starts_with("undeclared_var_use"))
+  if (!result.code.starts_with("unknown_typename") &&
+      !result.code.starts_with("undeclared_var_use"))
     return false;
   const StringRef name = StringRef(result.message).split('\'').second.split('\'').first;
   return llvm::any_of(diagnostics_, [&](const model::Diagnostic& earlier) {
@@ -127,9 +128,9 @@ bool DiagnosticCollector::isInLibraryBody(const Diagnostic& diagnostic) const {
          diagnostic.getID() != diag::err_pp_hash_error;
 }
 
-/// nvcc's device pass reads a template's body only to instantiate it. What the host's pass reads too
-/// is reported by that pass. An open header is seldom instantiated where it is parsed, and a quick
-/// parse has no host's pass behind it, so both show their own faults at once.
+/// nvcc's device pass reads a template's body only to instantiate it. What the host's pass reads
+/// too is reported by that pass. An open header is seldom instantiated where it is parsed, and a
+/// quick parse has no host's pass behind it, so both show their own faults at once.
 bool DiagnosticCollector::isSeenOnlyInInstances(SourceLocation location) const {
   return parse_.pass.isDevice() && traits_.differsByPass && options_.isBuiltWithNvcc() &&
          (!placement_->isInFile(location) ||

@@ -104,7 +104,8 @@ int nvccNumberOf(const Diagnostic& diagnostic, const Sema& sema) {
 /// Whether `-Werror` or `-diag-error` makes an error of the warning.
 bool isPromoted(const Diagnostic& diagnostic, const PolicyContext& context) {
   const project::WarningFlags& flags = context.options.warnings;
-  if (context.options.language != Language::Cuda || !context.options.isBuiltWithNvcc() || context.sema == nullptr)
+  if (context.options.language != Language::Cuda || !context.options.isBuiltWithNvcc() ||
+      context.sema == nullptr)
     return false;
   const FunctionDecl* function = context.sema->getCurFunctionDecl();
   if (diagnostic.getID() == diag::warn_initializer_out_of_order ||

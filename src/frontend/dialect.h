@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cudals/frontend/parsed_unit.h"
+#include "placement.h"
 
 namespace clang {
 class FunctionDecl;
@@ -13,7 +14,7 @@ namespace cudals::frontend {
 
 /// Makes `<<<…>>>`, specifiers on lambdas, `__noinline__` and nvcc's looser pragmas parse.
 /// It notes in `traits` how the code compares `__CUDA_ARCH__`.
-void addDialectTokens(clang::Sema& sema, Traits& traits);
+void addDialectTokens(clang::Sema& sema, const Placement& placement, Traits& traits);
 
 /// Makes the attributes that the prelude gives to `__device__` and its kin into annotations named
 /// "cudals.device" and so on.

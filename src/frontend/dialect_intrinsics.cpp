@@ -20,7 +20,7 @@ public:
     if (name == nullptr || lookup.isForRedeclaration() ||
         lookup.getLookupKind() != Sema::LookupOrdinaryName || !name->getName().starts_with("__") ||
         sema.getCurFunctionDecl() == nullptr ||
- !(isInWrapper(sema, lookup.getNameLoc()) || isOfClang(name->getName())))
+        !(isInWrapper(sema, lookup.getNameLoc()) || isOfClang(name->getName())))
       return false;
 
     ASTContext& context = sema.getASTContext();

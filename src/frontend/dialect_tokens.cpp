@@ -97,7 +97,8 @@ class TokenRewriter {
 public:
   TokenRewriter(Sema& sema, ArchitectureTests& architectureTests)
       : sema_(sema), preprocessor_(sema.getPreprocessor()), architectureTests_(architectureTests),
-        spelling_(preprocessor_), lambdas_(preprocessor_), declarations_(sema), noinline_(preprocessor_.getIdentifierInfo("__noinline__")) {}
+        spelling_(preprocessor_), lambdas_(preprocessor_), declarations_(sema),
+        noinline_(preprocessor_.getIdentifierInfo("__noinline__")) {}
 
   /// The preprocessor hands out the very token that it is about to return.
   void operator()(const Token& seen) {
@@ -218,10 +219,10 @@ private:
 
 } // namespace
 
-void addDialectTokens(Sema& sema, Traits& traits) {
+void addDialectTokens(Sema& sema, const Placement& placement, Traits& traits) {
   Preprocessor& preprocessor = sema.getPreprocessor();
   preprocessor.setPreprocessToken(true);
-  auto architectureTests = std::make_unique<ArchitectureTests>(preprocessor, traits);
+  auto architectureTests = std::make_unique<ArchitectureTests>(preprocessor, placement, traits);
   preprocessor.setTokenWatcher(TokenRewriter(sema, *architectureTests));
   preprocessor.addPPCallbacks(std::move(architectureTests));
   preprocessor.addPPCallbacks(std::make_unique<PragmaMacros>(preprocessor));

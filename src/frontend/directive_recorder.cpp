@@ -104,7 +104,9 @@ private:
       if (!sources_.isInSystemHeader(place)) {
         record_.traits.usesAssert |= spelling == "assert";
         record_.traits.differsByPass |= spelling != "assert";
-        record_.traits.testsFeatures |= spelling.contains("_FEAT") || spelling.contains("SPECIFIC");
+        record_.traits.testsFeatures |=
+            (spelling.contains("_FEAT") || spelling.contains("SPECIFIC")) &&
+            !placement_.isInThirdParty(place);
         record_.traits.fileDiffersByPass |= spelling != "assert" && isInFile(place);
       }
     }

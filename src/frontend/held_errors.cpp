@@ -12,7 +12,8 @@ using namespace clang;
 
 class Releaser : public InstantiationWatcher {
 public:
-  Releaser(std::vector<HeldError>& errors, std::function<void()> before, std::function<void(HeldError)> release)
+  Releaser(std::vector<HeldError>& errors, std::function<void()> before,
+           std::function<void(HeldError)> release)
       : errors_(errors), before_(std::move(before)), release_(std::move(release)) {}
 
   void atTemplateBegin(const Sema&, const Work& work) override {
@@ -48,8 +49,10 @@ HeldError HeldError::in(const FunctionDecl& pattern) {
   return {.path = sources.getFilename(name).str(), .offset = sources.getFileOffset(name)};
 }
 
-void HeldErrors::watch(Sema& sema, std::function<void()> before, std::function<void(HeldError)> release) {
-  sema.TemplateInstCallbacks.push_back(std::make_unique<Releaser>(errors, std::move(before), std::move(release)));
+void HeldErrors::watch(Sema& sema, std::function<void()> before,
+                       std::function<void(HeldError)> release) {
+  sema.TemplateInstCallbacks.push_back(
+      std::make_unique<Releaser>(errors, std::move(before), std::move(release)));
 }
 
 } // namespace cudals::frontend

@@ -33,7 +33,8 @@ class HeldErrors {
 public:
   /// Has `release` called with each error as its template is first instantiated, and `before` ahead
   /// of that, to hand in an error that is still being put together.
-  void watch(clang::Sema& sema, std::function<void()> before, std::function<void(HeldError)> release);
+  void watch(clang::Sema& sema, std::function<void()> before,
+             std::function<void(HeldError)> release);
 
   std::vector<HeldError> errors;
 };

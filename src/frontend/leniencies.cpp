@@ -69,7 +69,8 @@ std::pair<StringRef, StringRef> textAround(SourceLocation location, const Source
 
 /// As in `typename T::name<…>`, where nothing but a type can follow.
 bool followsTypename(const Diagnostic& diagnostic) {
-  const StringRef before = textAround(diagnostic.getLocation(), diagnostic.getSourceManager()).first;
+  const StringRef before =
+      textAround(diagnostic.getLocation(), diagnostic.getSourceManager()).first;
   return before.rtrim().ends_with("::") &&
          before.substr(before.find_last_of(";{}") + 1).contains("typename");
 }
@@ -123,16 +124,17 @@ Leniency leniencyOfGcc(const Diagnostic& diagnostic, const FunctionDecl* functio
   case diag::err_attribute_not_type_attr:
     return Leniency::Warning;
   case diag::err_sizeof_alignof_incomplete_or_sizeless_type:
-    return when(!typeIn(diagnostic).isNull() && typeIn(diagnostic)->isVoidType(), Leniency::Warning);
+    return when(!typeIn(diagnostic).isNull() && typeIn(diagnostic)->isVoidType(),
+                Leniency::Warning);
   case diag::err_missing_dependent_template_keyword:
     return when(followsTypename(diagnostic), Leniency::Silent);
   // Members of the class itself are looked up no sooner than those of its parameters.
   case diag::err_no_member:
-    return when(function != nullptr && function->isDependentContext() &&
-                    diagnostic.getNumArgs() > 1 &&
-                    diagnostic.getArgKind(1) == DiagnosticsEngine::ak_declcontext &&
-                    std::bit_cast<const DeclContext*>(diagnostic.getRawArg(1))->isDependentContext(),
-                Leniency::UntilInstantiated);
+    return when(
+        function != nullptr && function->isDependentContext() && diagnostic.getNumArgs() > 1 &&
+            diagnostic.getArgKind(1) == DiagnosticsEngine::ak_declcontext &&
+            std::bit_cast<const DeclContext*>(diagnostic.getRawArg(1))->isDependentContext(),
+        Leniency::UntilInstantiated);
   case diag::err_access:
   case diag::err_incomplete_member_access:
     return when(function != nullptr && function->isDependentContext(), Leniency::UntilInstantiated);
@@ -193,7 +195,8 @@ bool isInDeviceCode(const Sema& sema) {
   for (const DeclContext* context = sema.CurContext; context != nullptr;
        context = context->getParent())
     if (const auto* function = dyn_cast<FunctionDecl>(context))
-      if (isForDeviceOnly(*function) || (isForDevice(*function) && function->isTemplateInstantiation()))
+      if (isForDeviceOnly(*function) ||
+          (isForDevice(*function) && function->isTemplateInstantiation()))
         return true;
   return false;
 }
@@ -281,8 +284,8 @@ bool Excuses::excuses(const Diagnostic& note) {
   const bool mayFold = note.getID() == diag::note_constexpr_function_param_value_unknown ||
                        note.getID() == diag::note_constexpr_this ||
                        (isOnDevice && note.getID() == diag::note_expr_divide_by_zero);
-  const bool isFolded =
-      refusedConstant_ != nullptr && (isOverlooked || mayFold) && foldInitializer(*refusedConstant_);
+  const bool isFolded = refusedConstant_ != nullptr && (isOverlooked || mayFold) &&
+                        foldInitializer(*refusedConstant_);
   return isOverlooked || isFolded;
 }
 

@@ -9,8 +9,8 @@ namespace clang {
 class Sema;
 }
 
-/// The errors of Clang that the build does not give. Each costs the AST one expression or declaration
-/// at most. In device code nvcc decides alone; elsewhere GCC has its say too.
+/// The errors of Clang that the build does not give. Each costs the AST one expression or
+/// declaration at most. In device code nvcc decides alone; elsewhere GCC has its say too.
 namespace cudals::frontend {
 
 enum class Leniency {

@@ -20,7 +20,8 @@ std::string libraryOfMissingHeader(llvm::StringRef message) {
   const llvm::StringRef header = message.split('\'').second.split('\'').first;
   if (isOfPython(header))
     return "Python";
-  return (header.starts_with("/") || header.starts_with(".") ? header : header.split('/').first).str();
+  return (header.starts_with("/") || header.starts_with(".") ? header : header.split('/').first)
+      .str();
 }
 
 std::string adviceOnMissingHeader(llvm::StringRef header, const project::CompileOptions& options) {

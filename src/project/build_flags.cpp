@@ -158,7 +158,7 @@ private:
       report(fmt::format("the options files are over the limit of {} MiB in all, at '{}'",
                          kMaxOptionsFileBytes >> 20, name));
     } else if (text) {
-      readWords(relocation.localize(relocation.isFromWindows  ? splitWindowsWords(*text)
+      readWords(relocation.localize(relocation.isFromWindows   ? splitWindowsWords(*text)
                                     : dialect == Dialect::Nvcc ? splitOptionsFile(*text)
                                                                : splitShellWords(*text)),
                 dialect, depth + 1);
@@ -249,7 +249,8 @@ private:
       llvm::append_range(shorthandCodes_, codesIn(value));
     } else if (name == "generate-code") {
       const std::string plain = unquoted(value);
-      const std::string architecture = StringRef(plain).split("arch=").second.split(',').first.str();
+      const std::string architecture =
+          StringRef(plain).split("arch=").second.split(',').first.str();
       if (architecture.empty() || !isArchitecture(architecture))
         return;
       flags_.architectures.push_back(architecture);

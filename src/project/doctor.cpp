@@ -81,12 +81,15 @@ void writeToolchain(ReportWriter& out, Project& project, const FileSetup& setup)
 
 void writeFlags(ReportWriter& out, const FileSetup& setup) {
   const CompileOptions& options = setup.options;
-  out.row("Language", fmt::format("{}, {}{}",
-                                  options.language == Language::Cuda  ? "CUDA"
-                                  : options.language == Language::Cxx ? "C++"
-                                                                      : "C",
-                                  options.standard.empty() ? "default standard" : options.standard,
-                                  options.isBuiltWithNvcc() ? "" : options.compiler == CudaCompiler::Clang ? ", built with Clang" : ", built with nvc++"));
+  out.row("Language",
+          fmt::format("{}, {}{}",
+                      options.language == Language::Cuda  ? "CUDA"
+                      : options.language == Language::Cxx ? "C++"
+                                                          : "C",
+                      options.standard.empty() ? "default standard" : options.standard,
+                      options.isBuiltWithNvcc()                 ? ""
+                      : options.compiler == CudaCompiler::Clang ? ", built with Clang"
+                                                                : ", built with nvc++"));
   out.source(setup.origins.language);
   for (const std::string& includer : options.includers)
     out.row(&includer == options.includers.data() ? "Included by" : "  through", includer);

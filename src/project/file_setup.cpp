@@ -257,6 +257,7 @@ private:
     inferFromIncludes({.files = subjects,
                        .root = root_,
                        .systemFolders = systemFolders(setup_.options, files_),
+                       .toolkitMajor = setup_.options.toolkit ? setup_.options.toolkit->major : 0,
                        .chosen = flagsAreGuessed_ ? overrides.arguments : flags.arguments,
                        .script = script_},
                       flags, setup_.origins, workspace_);
@@ -294,7 +295,7 @@ private:
           "{}, so the flags are inferred. For exact ones, configure with `cmake -B build "
           "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON`, or build with `bear -- make`.",
           commands_.databases.empty() ? "There is no compile_commands.json"
-                             : commands_.databases.front()->path + " gives no command"));
+                                      : commands_.databases.front()->path + " gives no command"));
   }
 
   const std::string& path_;

@@ -29,9 +29,10 @@ public:
   std::vector<std::string> reached;
   /// Whether one of the includes is a header of C++20's library.
   bool includesCxx20 = false;
+  /// Whether one is of Thrust, CUB or libcu++.
+  bool includesCccl = false;
 
 private:
-
   FileCache& files_;
   IncludePath path_;
   std::vector<std::string> system_;

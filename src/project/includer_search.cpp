@@ -169,8 +169,8 @@ void takeOutOfForcedIncludes(const std::string& header, std::vector<std::string>
       continue;
     IncludeWalk walk(arguments, {}, files);
     walk.walk(*forced);
-    Chain chain = findIncludeChain(*forced, header, IncluderIndex(walk.reached, files).reaching(header),
-                                   resolve, files);
+    Chain chain = findIncludeChain(
+        *forced, header, IncluderIndex(walk.reached, files).reaching(header), resolve, files);
     if (realPath(*forced) == realPath(header))
       chain.clear();
     else if (chain.empty())

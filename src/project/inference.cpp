@@ -132,11 +132,13 @@ private:
     const auto found = templates.find(std::string(nameOf(include.name)));
     if (found == templates.end() || !isWanted(include))
       return false;
-    const std::string& nearest = std::ranges::min(
-        found->second, {}, [&](const std::string& path) { return distanceBetween(includer, path); });
+    const std::string& nearest = std::ranges::min(found->second, {}, [&](const std::string& path) {
+      return distanceBetween(includer, path);
+    });
     const auto nothing = [](StringRef) { return std::optional<std::string>(); };
-    return addGenerated(include.name,
-                        fillTemplate(files_.read(nearest, nullptr, kMaxScriptBytes).value_or(""), nothing));
+    return addGenerated(
+        include.name,
+        fillTemplate(files_.read(nearest, nullptr, kMaxScriptBytes).value_or(""), nothing));
   }
 
   void findInPython(const Include& include) {
@@ -152,8 +154,8 @@ private:
   /// Some libraries keep their headers one level down, as in `/usr/include/eigen3`.
   void findInstalled(const Include& include) {
     std::vector<std::string> candidates;
-    for (const std::string& prefix : {environmentValue("CONDA_PREFIX"), std::string("/usr/local"),
-                                      std::string("/usr")}) {
+    for (const std::string& prefix :
+         {environmentValue("CONDA_PREFIX"), std::string("/usr/local"), std::string("/usr")}) {
       if (!prefix.starts_with('/'))
         continue;
       candidates.push_back(prefix + "/include");
@@ -181,7 +183,8 @@ private:
 };
 
 /// What `torch.utils.cpp_extension` passes without being asked.
-void addTorchFlags(const InferenceScope& scope, BuildFlags& flags, Workspace& workspace) {
+void addTorchFlags(const InferenceScope& scope, const PythonHeaders& torch, BuildFlags& flags,
+                   Workspace& workspace) {
   std::vector<std::string> macros{"-DTORCH_EXTENSION_NAME=extension",
                                   "-DTORCH_API_INCLUDE_EXTENSION_H"};
   const bool isOtherBuilder =
@@ -198,6 +201,11 @@ void addTorchFlags(const InferenceScope& scope, BuildFlags& flags, Workspace& wo
   });
   flags.arguments.insert(flags.arguments.begin(), macros.begin(), macros.end());
   flags.relaxedConstexpr = Switch::On;
+  // A PyTorch that was built without CUDA has all of CUDA's headers but this generated one.
+  if (llvm::none_of(torch.folders, [&](const std::string& folder) {
+        return workspace.files().exists(folder + "/c10/cuda/impl/cuda_cmake_macros.h");
+      }))
+    flags.arguments.emplace_back("-DC10_CUDA_NO_CMAKE_CONFIGURE_FILE");
 }
 
 } // namespace
@@ -220,16 +228,20 @@ void inferFromIncludes(const InferenceScope& scope, BuildFlags& flags, Origins& 
   llvm::append_range(flags.arguments, finder.added);
   llvm::append_range(origins.flags, finder.origins);
   if (!finder.torch.torchSite.empty())
-    addTorchFlags(scope, flags, workspace);
+    addTorchFlags(scope, finder.torch, flags, workspace);
 
   if (flags.language == Language::C)
     return;
   if (const int year = finder.torch.torchStandard;
       year > yearOf(flags.standard) || (year > 0 && flags.standard.empty()))
     flags.standard = fmt::format("c++{}", year);
-  const bool needsCxx20 = finder.walk.includesCxx20 || llvm::any_of(scope.files, [&](const auto& file) {
-                            return workspace.files().traits(file).needsCxx20;
-                          });
+  // Those of CUDA 13 refuse anything older, so a script that says so was written for another.
+  if (finder.walk.includesCccl && scope.toolkitMajor >= 13 && yearOf(flags.standard) < 17)
+    flags.standard = "c++17";
+  const bool needsCxx20 =
+      finder.walk.includesCxx20 || llvm::any_of(scope.files, [&](const auto& file) {
+        return workspace.files().traits(file).needsCxx20;
+      });
   if (needsCxx20 && !origins.hasBuildCommand && yearOf(flags.standard) < 20) {
     flags.standard = "c++20";
     origins.flags.emplace_back("C++20, which the code uses");

@@ -10,6 +10,8 @@ struct InferenceScope {
   std::vector<std::string> files;
   std::string root;
   std::vector<std::string> systemFolders;
+  /// 0 without a toolkit.
+  int toolkitMajor = 0;
   /// The arguments that the user or a command gave, which stay whatever comes of them.
   std::vector<std::string> chosen;
   const ScriptFlags& script;

@@ -106,7 +106,8 @@ PythonHeaders findPythonHeaders(const std::string& name,
     for (const std::string& folder :
          {site + "/torch/include", site + "/pybind11/include", site + "/nanobind/include",
           site + "/numpy/_core/include", site + "/numpy/core/include", prefix + "/include"})
-      if (found.folders.empty() && folder != "/usr/include" && files.hasFile(joinPath(folder, name)))
+      if (found.folders.empty() && folder != "/usr/include" &&
+          files.hasFile(joinPath(folder, name)))
         found.folders = {folder};
     if (found.folders.empty() && name != "Python.h")
       continue;

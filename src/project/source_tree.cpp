@@ -61,7 +61,8 @@ std::string findProjectRoot(const std::string& file, FileCache& files) {
 bool startsProject(const std::string& folder, FileCache& files) {
   return hasAny(folder, {".git", "Makefile", "GNUmakefile", "makefile", "setup.py"}, files) ||
          llvm::any_of(std::array{"CMakeLists.txt", "meson.build"}, [&](const char* name) {
-           return StringRef(files.read(joinPath(folder, name), nullptr, kMaxScriptBytes).value_or(""))
+           return StringRef(
+                      files.read(joinPath(folder, name), nullptr, kMaxScriptBytes).value_or(""))
                .contains_insensitive("project(");
          });
 }

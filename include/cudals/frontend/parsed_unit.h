@@ -70,8 +70,8 @@ struct Traits {
   bool includesStdio = false;
   bool includesAssert = false;
   bool usesAssert = false;
-  /// Whether host code asks libcu++ for the result of a `__device__` lambda, which it refuses only in
-  /// the host's pass.
+  /// Whether host code asks libcu++ for the result of a `__device__` lambda, which it refuses only
+  /// in the host's pass.
   bool asksForLambdaResult = false;
   /// The numbers in `#pragma nv_diag_suppress`.
   std::set<int> suppressedDiagnostics;
@@ -87,8 +87,8 @@ struct Traits {
   bool tellsApart(catalog::Architecture left, catalog::Architecture right) const;
 
   CUDALS_FIELDS(differsByPass, fileDiffersByPass, missesInclude, includesStdio, includesAssert,
-                usesAssert, asksForLambdaResult, suppressedDiagnostics, architectureSteps, computesWithArchitecture,
-                testsFeatures)
+                usesAssert, asksForLambdaResult, suppressedDiagnostics, architectureSteps,
+                computesWithArchitecture, testsFeatures)
 };
 
 /// The AST of one pass over one file.

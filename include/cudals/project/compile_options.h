@@ -78,8 +78,8 @@ struct CompileOptions {
   /// Nothing when there is none: a built-in header then stands in.
   std::optional<Toolkit> toolkit;
 
-  /// The version of the GCC that preprocesses the file, such as "12" or "13.3.0". Empty if the build
-  /// uses Clang for that, or no GCC was found.
+  /// The version of the GCC that preprocesses the file, such as "12" or "13.3.0". Empty if the
+  /// build uses Clang for that, or no GCC was found.
   std::string gccVersion;
 
   /// The virtual ones: oldest first, without repeats, and never empty for CUDA.

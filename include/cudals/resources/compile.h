@@ -25,8 +25,8 @@ struct CompileMode {
 Result<Compilation> compile(const Toolchain& toolchain, const Unit& unit,
                             const CompileMode& mode = {}, std::vector<Complaint>* errors = nullptr);
 
-/// What nvcc says of the unit when it runs every pass of the build. An error means that it failed for
-/// another reason than the code.
+/// What nvcc says of the unit when it runs every pass of the build. An error means that it failed
+/// for another reason than the code.
 Result<std::vector<Complaint>> judge(const Toolchain& toolchain, const Unit& unit);
 
 /// What to compile for the kernels of `source`. For a header that is the file that includes it,

@@ -24,8 +24,8 @@ struct Complaint {
   Tool tool = Tool::FrontEnd;
   bool isError = true;
   std::string message;
-  /// Where it arises, and then the instantiations and includes that lead there, from the inside out.
-  /// Empty if the tool names no place.
+  /// Where it arises, and then the instantiations and includes that lead there, from the inside
+  /// out. Empty if the tool names no place.
   std::vector<Spot> trail;
   bool operator==(const Complaint&) const = default;
 };
@@ -33,12 +33,13 @@ struct Complaint {
 /// The complaints in nvcc's output, each once. ptxas names a line of the PTX, or no place at all.
 std::vector<Complaint> readComplaints(std::string_view log);
 
-/// Gives a complaint of ptxas the source lines that its line of `module`, or the symbol that it names,
-/// came from, and spells that symbol as the source does. `module` is PTX with line information.
+/// Gives a complaint of ptxas the source lines that its line of `module`, or the symbol that it
+/// names, came from, and spells that symbol as the source does. `module` is PTX with line
+/// information.
 void traceToSource(Complaint& complaint, std::string_view module);
 
-/// `complaints` of a compilation of `source` or its includer, on the lines of `source`. Those of the
-/// includer's other code are left out, as are warnings about other files.
+/// `complaints` of a compilation of `source` or its includer, on the lines of `source`. Those of
+/// the includer's other code are left out, as are warnings about other files.
 std::vector<model::Diagnostic> diagnosticsOf(const std::vector<Complaint>& complaints,
                                              const model::Source& source);
 

@@ -63,8 +63,8 @@ std::vector<model::Diagnostic> resourceDiagnostics(std::span<const KernelCosts> 
 /// Whether a launch in the file is large enough that nvcc could show it to lack registers.
 bool mayLackRegisters(const model::FileKernels& file);
 
-/// Whether a kernel declares more static shared memory than a block can have, some of which nvcc may
-/// drop.
+/// Whether a kernel declares more static shared memory than a block can have, some of which nvcc
+/// may drop.
 bool mayExceedSharedMemory(const model::FileKernels& file);
 
 /// Such as "32 registers · 1024 B shared · no spills". Given several instances, it gives ranges.

@@ -50,7 +50,8 @@ bool compileForBuild(const resources::Toolchain& toolchain, const model::Source&
   for (const catalog::Architecture& architecture : order) {
     if (compilations.size() == 2 && !wantsAll)
       break;
-    auto compilation = resources::compile(toolchain, resources::unitFor(source, architecture), {}, &errors);
+    auto compilation =
+        resources::compile(toolchain, resources::unitFor(source, architecture), {}, &errors);
     if (!compilation) {
       spdlog::info("{}: {}", source.path, compilation.error().message);
       return false;
@@ -65,7 +66,8 @@ bool compileForBuild(const resources::Toolchain& toolchain, const model::Source&
 
 Checker::Checker(const project::ProjectOptions& options, scheduler::WorkerOptions workers,
                  Mode mode)
-    : compiles_(mode.compiles), roots_(options.roots), project_(options), runner_(std::move(workers)),
+    : compiles_(mode.compiles), roots_(options.roots), project_(options),
+      runner_(std::move(workers)),
       cache_(mode.useCache ? std::make_unique<ResultCache>() : nullptr) {}
 
 void Checker::forgetFiles() {
@@ -115,18 +117,21 @@ Status Checker::addVerdict(const model::Source& source, bool isOnDisk, model::An
   if (!compiles_ || options.language != project::Language::Cuda || !options.isBuiltWithNvcc())
     return kOk;
   if (!isOnDisk && !options.includers.empty())
-    return Error{"nvcc reads a header from disk, through its includer, and not from standard input"};
+    return Error{
+        "nvcc reads a header from disk, through its includer, and not from standard input"};
   const auto toolchain = resources::toolchainFor(project_, roots_, source.path);
   if (!toolchain)
     return toolchain.error();
-  auto complaints = resources::judge(*toolchain, resources::unitFor(source, options.architectures.back()));
+  auto complaints =
+      resources::judge(*toolchain, resources::unitFor(source, options.architectures.back()));
   if (!complaints)
     return complaints.error();
   // ptxas would only repeat, at another line or at none, a limit that the parser has found.
   if (hasCompileError(analysis))
     std::erase_if(*complaints, [&](const resources::Complaint& complaint) {
       return complaint.tool == resources::Complaint::Tool::Ptxas ||
-             llvm::none_of(complaint.trail, [&](const auto& spot) { return spot.path == source.path; });
+             llvm::none_of(complaint.trail,
+                           [&](const auto& spot) { return spot.path == source.path; });
     });
   resources::addNews(analysis.diagnostics, resources::diagnosticsOf(*complaints, source));
   stableSortBy(analysis.diagnostics, &model::Diagnostic::range);
@@ -148,7 +153,8 @@ FileFindings Checker::check(const Input& input) {
                                                           .text = std::move(*text),
                                                           .options = std::move(setup.options),
                                                           .settings = std::move(setup.settings)});
-  const ResultCache::Subject subject{*source, setup.origins.root, nvccFor(setup.origins.root), compiles_};
+  const ResultCache::Subject subject{*source, setup.origins.root, nvccFor(setup.origins.root),
+                                     compiles_};
 
   if (auto cached = cache_ ? cache_->load(subject) : std::nullopt) {
     findings.diagnostics = std::move(*cached);

@@ -88,8 +88,9 @@ const std::vector<ResultCache::Entry>& ResultCache::listing(const std::string& f
 }
 
 std::string ResultCache::keyOf(const Subject& subject) {
-  std::vector<std::string> parts{buildFingerprint(), subject.source.path, subject.root,
-                                 dumpJson(subject.source), subject.nvcc, subject.isCompiled ? "compiled" : ""};
+  std::vector<std::string> parts{buildFingerprint(), subject.source.path,
+                                 subject.root,       dumpJson(subject.source),
+                                 subject.nvcc,       subject.isCompiled ? "compiled" : ""};
   parts.push_back(describe(stamp(subject.nvcc)));
   for (const std::string& pack : subject.source.settings.catalogs)
     parts.push_back(pack.starts_with('/') ? content(pack).hash : "");

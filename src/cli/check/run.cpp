@@ -158,7 +158,7 @@ Result<ExitStatus> tryToRun(const Options& options, const Invocation& invocation
   }
   const project::ProjectOptions workspace = projectOptions(invocation, options.buildDirectory);
   Checker checker(workspace, workerOptions(invocation),
- {.useCache = !options.noCache, .compiles = options.compile});
+                  {.useCache = !options.noCache, .compiles = options.compile});
   if (const Result<std::string> nvcc = checker.project().findTrustedNvcc(); !nvcc) {
     if (options.compile)
       return Error{"--compile: " + nvcc.error().message};

@@ -20,8 +20,9 @@ void checkDeviceLaunchArguments(const CallExpr& call, Report& report) {
       continue;
     const auto isWritten = [](const CXXMethodDecl* method) {
       const auto* constructor = dyn_cast<CXXConstructorDecl>(method);
-      return method->isUserProvided() && (isa<CXXDestructorDecl>(method) ||
-                                          (constructor != nullptr && constructor->isCopyConstructor()));
+      return method->isUserProvided() &&
+             (isa<CXXDestructorDecl>(method) ||
+              (constructor != nullptr && constructor->isCopyConstructor()));
     };
     if (llvm::any_of(record->methods(), isWritten))
       report.error(argument->getSourceRange(), "invalid-launch",
@@ -36,11 +37,11 @@ void checkLaunch(const FunctionDecl& caller, const CallExpr& call, Report& repor
   const project::CompileOptions& options = report.options();
   const bool isLaunch = isa<CUDAKernelCallExpr>(call);
   if (callee != nullptr && isKernel(*callee) != isLaunch) {
-    if (model::Diagnostic* diagnostic =
-            report.error(name, "invalid-launch",
-                         describe(*callee) + (isLaunch ? " cannot be launched; only a __global__ "
-                                                         "function can"
-                                                       : " must be launched, with <<<grid, block>>>")))
+    if (model::Diagnostic* diagnostic = report.error(
+            name, "invalid-launch",
+            describe(*callee) + (isLaunch ? " cannot be launched; only a __global__ "
+                                            "function can"
+                                          : " must be launched, with <<<grid, block>>>")))
       report.note(*diagnostic, callee->getLocation(), "it is declared here");
     return;
   }
@@ -57,7 +58,8 @@ void checkLaunch(const FunctionDecl& caller, const CallExpr& call, Report& repor
   if (const std::optional<LaunchSyntax> launch = asLaunch(call);
       launch && launch->stream == nullptr && !options.warnings.disabled &&
       options.warnings.isErrorKind("default-stream-launch"))
-    report.error(name, "invalid-launch", "a launch needs a stream under -Werror default-stream-launch");
+    report.error(name, "invalid-launch",
+                 "a launch needs a stream under -Werror default-stream-launch");
 }
 
 /// What `node` needs that the device lacks; null if nothing.
@@ -102,8 +104,9 @@ void checkMember(const CXXMethodDecl& method, Report& report) {
                                      describe(method), describe(*overridden))))
       report.note(*diagnostic, overridden->getLocation(), "it is declared here");
   }
-  if (method.getLexicalDeclContext()->isRecord() && method.getFriendObjectKind() == Decl::FOK_None &&
-      method.isFunctionTemplateSpecialization() && !method.getParent()->isDependentContext() &&
+  if (method.getLexicalDeclContext()->isRecord() &&
+      method.getFriendObjectKind() == Decl::FOK_None && method.isFunctionTemplateSpecialization() &&
+      !method.getParent()->isDependentContext() &&
       method.getTemplateSpecializationKind() == TSK_ExplicitSpecialization &&
       method.getPreviousDecl() != nullptr && !method.getParent()->getTemplateInstantiationPattern())
     report.error(method.getLocation(), "specialization-in-class",

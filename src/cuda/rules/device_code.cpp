@@ -162,7 +162,8 @@ private:
                            : std::nullopt;
     if (!fault || isThirdParty(*fault->second.decl))
       return;
-    if (model::Diagnostic* diagnostic = report(caller, use.range, "invalid-kernel", fault->first, false))
+    if (model::Diagnostic* diagnostic =
+            report(caller, use.range, "invalid-kernel", fault->first, false))
       report_.note(*diagnostic, fault->second.decl->getLocation(), "it is defined here");
   }
 

@@ -120,8 +120,9 @@ private:
 
   std::uint64_t parameterLimit() const {
     const std::optional<project::Toolkit>& toolkit = report_.options().toolkit;
-    const bool isOld = report_.unit().pass().architecture.value_or(catalog::Architecture{}).number < 70 ||
-                       (toolkit && std::pair(toolkit->major, toolkit->minor) < std::pair(12, 1));
+    const bool isOld =
+        report_.unit().pass().architecture.value_or(catalog::Architecture{}).number < 70 ||
+        (toolkit && std::pair(toolkit->major, toolkit->minor) < std::pair(12, 1));
     return isOld ? 4096 : 32764;
   }
 

@@ -104,8 +104,9 @@ private:
     }
     if (const FunctionTemplateDecl* generic = around->getDescribedFunctionTemplate()) {
       const ArrayRef<NamedDecl*> parameters = generic->getTemplateParameters()->asArray();
-      rejectIn(llvm::any_of(parameters, [](const NamedDecl* each) { return !each->getIdentifier(); }),
-               "a template with a parameter that has no name");
+      rejectIn(
+          llvm::any_of(parameters, [](const NamedDecl* each) { return !each->getIdentifier(); }),
+          "a template with a parameter that has no name");
       rejectIn(llvm::any_of(parameters.drop_back(),
                             [](const NamedDecl* each) { return each->isTemplateParameterPack(); }),
                "a template with a parameter pack that is not its last parameter");
@@ -148,7 +149,8 @@ private:
   }
 
   void checkCapture(const LambdaCapture& capture, const ValueDecl& variable) {
-    const SourceLocation place = capture.isImplicit() ? closure_.getLocation() : capture.getLocation();
+    const SourceLocation place =
+        capture.isImplicit() ? closure_.getLocation() : capture.getLocation();
     const QualType type = variable.getType().getNonReferenceType();
     int dimensions = 0;
     for (const ArrayType* array = type->getAsArrayTypeUnsafe(); array != nullptr;

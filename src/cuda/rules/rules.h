@@ -51,8 +51,8 @@ std::string describe(const clang::FunctionDecl& function);
 bool runsOnDevice(const clang::FunctionDecl& function);
 bool runsOnHost(const clang::FunctionDecl& function);
 
-/// Whether the build lets functions differ only in their side, and `function` has such a twin. A call
-/// of either then resolves to the device's, and means the caller's.
+/// Whether the build lets functions differ only in their side, and `function` has such a twin. A
+/// call of either then resolves to the device's, and means the caller's.
 bool hasTwin(const clang::FunctionDecl& function, const Report& report);
 
 bool isInitializerList(clang::QualType type);

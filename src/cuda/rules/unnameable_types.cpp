@@ -92,14 +92,16 @@ std::optional<Unnameable> findUnnameable(ArrayRef<TemplateArgument> arguments) {
 
 std::optional<std::pair<std::string, Unnameable>> faultOfInstance(const FunctionDecl& kernel) {
   const TemplateArgumentList* arguments = kernel.getTemplateSpecializationArgs();
-  const std::optional<Unnameable> found =
-      arguments != nullptr && isKernel(kernel) ? findUnnameable(arguments->asArray()) : std::nullopt;
+  const std::optional<Unnameable> found = arguments != nullptr && isKernel(kernel)
+                                              ? findUnnameable(arguments->asArray())
+                                              : std::nullopt;
   if (!found)
     return std::nullopt;
   if (found->reason == Reason::HostLambda)
-    return std::pair("a kernel cannot take a host lambda; define it in a function, write __device__ "
-                     "after its captures, and build with --extended-lambda",
-                     *found);
+    return std::pair(
+        "a kernel cannot take a host lambda; define it in a function, write __device__ "
+        "after its captures, and build with --extended-lambda",
+        *found);
   return std::pair("a kernel cannot be instantiated with " + found->describe(), *found);
 }
 

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-/// nvcc writes host code of its own for each kernel and each extended lambda, at namespace scope. So
-/// the types that these depend on must have a name there.
+/// nvcc writes host code of its own for each kernel and each extended lambda, at namespace scope.
+/// So the types that these depend on must have a name there.
 namespace cudals::cuda::rules {
 
 struct Unnameable {
@@ -25,7 +25,8 @@ bool isHidden(const clang::Decl& decl);
 std::optional<Unnameable> findUnnameable(llvm::ArrayRef<clang::TemplateArgument> arguments);
 
 /// Why nvcc cannot instantiate `kernel`, as a message; and the declaration to blame.
-std::optional<std::pair<std::string, Unnameable>> faultOfInstance(const clang::FunctionDecl& kernel);
+std::optional<std::pair<std::string, Unnameable>>
+faultOfInstance(const clang::FunctionDecl& kernel);
 
 /// Whether code that the host compiles makes this lambda for the device.
 bool isExtendedLambda(const clang::CXXRecordDecl& closure);

@@ -46,8 +46,10 @@ bool doesWork(const CXXMethodDecl& method) {
   const auto* constructor = dyn_cast<CXXConstructorDecl>(definition);
   return constructor != nullptr &&
          llvm::any_of(constructor->inits(), [](const CXXCtorInitializer* initializer) {
-           const auto* nested = dyn_cast<CXXConstructExpr>(initializer->getInit()->IgnoreImplicit());
-           return nested == nullptr ? initializer->isWritten() : doesWork(*nested->getConstructor());
+           const auto* nested =
+               dyn_cast<CXXConstructExpr>(initializer->getInit()->IgnoreImplicit());
+           return nested == nullptr ? initializer->isWritten()
+                                    : doesWork(*nested->getConstructor());
          });
 }
 
@@ -57,7 +59,8 @@ bool needsCodeToLive(const VarDecl& variable) {
   if (initializer == nullptr || initializer->isInstantiationDependent() ||
       initializer->containsErrors() || variable.isTemplated())
     return false;
-  const CXXRecordDecl* record = variable.getType()->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  const CXXRecordDecl* record =
+      variable.getType()->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
   if (record != nullptr && record->hasDefinition() && record->getDestructor() != nullptr &&
       !record->getDestructor()->isConstexpr() && doesWork(*record->getDestructor()))
     return true;
@@ -95,7 +98,8 @@ public:
 
   void checkLocal(const FunctionDecl& function) {
     const bool isHostCode = report_.sides().host && runsOnHost(function) &&
-                            !variable_.hasExternalStorage() && (isNvcc() || !runsOnDevice(function));
+                            !variable_.hasExternalStorage() &&
+                            (isNvcc() || !runsOnDevice(function));
     rejectIf(isHostCode && space_ != MemorySpace::None &&
                  (space_ == MemorySpace::Shared || !runsOnDevice(function)),
              "cannot be declared in code that runs on the host");
@@ -123,10 +127,11 @@ private:
 
   void rejectIf(bool isFaulty, StringRef what) {
     if (isFaulty)
-      report_.error(variable_.getLocation(), "invalid-memory-space",
-                    fmt::format("a {} variable {}",
-                                space_ == MemorySpace::None ? "device function's static" : spelling(space_),
-                                what.str()));
+      report_.error(
+          variable_.getLocation(), "invalid-memory-space",
+          fmt::format("a {} variable {}",
+                      space_ == MemorySpace::None ? "device function's static" : spelling(space_),
+                      what.str()));
   }
 
   void unsupported(const char* message) {
@@ -198,10 +203,11 @@ void checkConstantBytes(const Definitions& definitions, Report& report) {
       continue;
     total += bytesOf(*variable).value_or(0);
     if (total > kConstantBytes) {
-      report.error(variable->getLocation(), "exceeds-limit",
-                   fmt::format("with '{}', the file has {} bytes of __constant__ data, but the limit "
-                               "is {}",
-                               variable->getNameAsString(), total, kConstantBytes));
+      report.error(
+          variable->getLocation(), "exceeds-limit",
+          fmt::format("with '{}', the file has {} bytes of __constant__ data, but the limit "
+                      "is {}",
+                      variable->getNameAsString(), total, kConstantBytes));
       return;
     }
   }

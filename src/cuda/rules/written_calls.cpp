@@ -47,7 +47,8 @@ void checkDeviceCallee(const FunctionDecl& caller, const FunctionUse& use, Repor
   const bool onBothSides = executionSpaceOf(caller) == ExecutionSpace::HostDevice;
   // A lambda is constexpr without saying so, which nvcc does not count.
   const bool isConstexpr = callee.isConstexpr() && !isLambdaCallOperator(&callee);
-  if (isResolvedLater(caller, use) || hasTwin(callee, report) || (isConstexpr && relaxesConstexpr(report.options())) ||
+  if (isResolvedLater(caller, use) || hasTwin(callee, report) ||
+      (isConstexpr && relaxesConstexpr(report.options())) ||
       (onBothSides && (!report.options().isBuiltWithNvcc() || caller.isDefaulted() ||
                        findSpecifier(caller, "exec_check_disable") != nullptr)))
     return;

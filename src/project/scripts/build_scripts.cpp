@@ -18,9 +18,10 @@ constexpr std::size_t kMaxPythonFiles = 400;
 constexpr std::size_t kLoaderReach = 3;
 
 /// The Python files that match `pattern` and have `word` in them, with their texts.
-std::vector<std::pair<std::string, std::string>>
-pythonFilesWith(StringRef word, const std::string& pattern, const std::string& root,
-                FileCache& files) {
+std::vector<std::pair<std::string, std::string>> pythonFilesWith(StringRef word,
+                                                                 const std::string& pattern,
+                                                                 const std::string& root,
+                                                                 FileCache& files) {
   std::vector<std::pair<std::string, std::string>> found;
   const std::vector<std::string> paths = globFiles(pattern, root, files);
   for (const std::string& path : llvm::ArrayRef(paths).take_front(kMaxPythonFiles))
@@ -63,17 +64,18 @@ ScriptFlags BuildScripts::flagsFor(const std::string& file, Language language,
     best.generated = std::move(generated);
     return best.listsFile;
   };
-  std::set<std::string> cmakeTops;
+  bool hasReadCMake = false;
   std::size_t height = 0;
   for (const std::string& folder : foldersUpFrom(parentOf(file))) {
     if (!isWithin(folder, root))
       break;
-    if (files.stamp(folder + "/CMakeLists.txt")) {
-      const std::string top = outermostWith("CMakeLists.txt", folder, root, files);
-      cmake::Project& project =
-          cmakeProjects_.try_emplace(top, cmake::Setting{top, root, cudaVersion}, files)
-              .first->second;
-      if (cmakeTops.insert(top).second && consider(project.flagsFor(file, language)))
+    if (files.stamp(folder + "/CMakeLists.txt") && !std::exchange(hasReadCMake, true)) {
+      std::variant<ScriptFlags, std::string> found =
+          outermostWith("CMakeLists.txt", folder, root, files);
+      while (const auto* top = std::get_if<std::string>(&found))
+        found = cmakeProjects_.try_emplace(*top, cmake::Setting{*top, root, cudaVersion}, files)
+                    .first->second.flagsFor(file, language);
+      if (consider(std::get<ScriptFlags>(std::move(found))))
         break;
     }
     std::vector<std::string> scripts;
@@ -82,7 +84,8 @@ ScriptFlags BuildScripts::flagsFor(const std::string& file, Language language,
     if (files.stamp(folder + "/setup.py"))
       scripts.push_back(folder + "/setup.py");
     for (const char* name : {"/GNUmakefile", "/Makefile", "/makefile"})
-      if (files.stamp(folder + name) && consider(readMakefile(folder + name, file, language, files)))
+      if (files.stamp(folder + name) &&
+          consider(readMakefile(folder + name, file, language, files)))
         return best;
     for (const std::string& script : scripts)
       if (consider(targetsOf(script, root, files).flagsFor(file, language)))

@@ -22,7 +22,8 @@ public:
   const std::vector<std::string>& halfFlagsIn(const std::string& root, FileCache& files);
 
 private:
-  const ScriptTargets& targetsOf(const std::string& path, const std::string& root, FileCache& files);
+  const ScriptTargets& targetsOf(const std::string& path, const std::string& root,
+                                 FileCache& files);
 
   std::map<std::string, cmake::Project> cmakeProjects_;
   std::map<std::string, ScriptTargets> targets_;

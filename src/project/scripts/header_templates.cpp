@@ -22,9 +22,10 @@ std::string substitute(StringRef line, VariableLookup lookup, bool onlyAtSigns) 
   bool inString = false;
   for (std::size_t at = 0; at < line.size() && result.size() < kMaxValueBytes; ++at) {
     const bool isBraced = !onlyAtSigns && line.substr(at).starts_with("${");
-    const StringRef name = line[at] == '@' || isBraced
-                               ? line.substr(at + (isBraced ? 2 : 1)).take_while(text::isWordCharacter)
-                               : "";
+    const StringRef name =
+        line[at] == '@' || isBraced
+            ? line.substr(at + (isBraced ? 2 : 1)).take_while(text::isWordCharacter)
+            : "";
     const std::size_t end = at + name.size() + (isBraced ? 2 : 1);
     if (name.empty() || !line.substr(end).starts_with(isBraced ? "}" : "@")) {
       inString ^= line[at] == '"';
@@ -56,8 +57,9 @@ std::string fillLine(StringRef line, VariableLookup lookup, bool onlyAtSigns) {
   if (directive == "cmakedefine01")
     return fmt::format("#define {} {:d}", name.str(), isOn);
   if (directive == "mesondefine")
-    return isOn || value == "0" ? fmt::format("#define {} {}", name.str(), value == "true" ? "" : value)
-                                : "";
+    return isOn || value == "0"
+               ? fmt::format("#define {} {}", name.str(), value == "true" ? "" : value)
+               : "";
   return isOn ? substitute("#define " + rest.str(), lookup, onlyAtSigns) : "";
 }
 

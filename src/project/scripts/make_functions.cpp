@@ -26,16 +26,20 @@ std::optional<StringRef> stemIn(StringRef word, StringRef pattern) {
 
 /// For the functions that work on each word of their last argument.
 std::optional<std::string> applyToWord(StringRef name, StringRef first, StringRef second,
-                                       StringRef word, const std::string& folder, FileCache& files) {
+                                       StringRef word, const std::string& folder,
+                                       FileCache& files) {
   if (name == "addprefix" || name == "addsuffix")
     return (name == "addprefix" ? first + word : word + first).str();
   if (name == "patsubst") {
     const std::optional<StringRef> stem = stemIn(word, first);
     const auto [prefix, suffix] = second.split('%');
-    return !stem ? word.str() : second.contains('%') ? (prefix + *stem + suffix).str() : second.str();
+    return !stem                  ? word.str()
+           : second.contains('%') ? (prefix + *stem + suffix).str()
+                                  : second.str();
   }
   if (name == "filter" || name == "filter-out") {
-    const bool matches = llvm::any_of(wordsOf(first), [&](StringRef each) { return stemIn(word, each); });
+    const bool matches =
+        llvm::any_of(wordsOf(first), [&](StringRef each) { return stemIn(word, each); });
     return matches == (name == "filter") || !isKnown(word) ? word.str() : "";
   }
   if (!isKnown(word) || name == "strip" || name == "sort")
@@ -77,17 +81,23 @@ std::string applyMakeFunction(StringRef name, std::vector<std::string> arguments
   arguments.resize(3);
   const StringRef first = StringRef(arguments[0]).trim();
   if (name == "shell")
-    return first == "pwd" ? folder : first.starts_with("uname") && !first.contains("-m") ? "Linux" : std::string(1, kUnknown);
+    return first == "pwd"                                        ? folder
+           : first.starts_with("uname") && !first.contains("-m") ? "Linux"
+                                                                 : std::string(1, kUnknown);
   // Each word of the last argument can be compared with, or grow by, all of the others.
   if ((first.size() + arguments[1].size()) * wordsOf(last).size() > kMaxValueBytes * 64)
     return {kUnknown};
   if (isListed(name, "if or findstring") && !isKnown(first))
     return {kUnknown};
   if (name == "if" || name == "or")
-    return name == "or" ? (first.empty() ? arguments[1] : first.str()) : arguments[first.empty() ? 2 : 1];
+    return name == "or" ? (first.empty() ? arguments[1] : first.str())
+                        : arguments[first.empty() ? 2 : 1];
   if (name == "findstring")
-    return StringRef(last).contains(first) ? first.str() : isKnown(last) ? "" : std::string(1, kUnknown);
-  if (name == "subst" && !arguments[0].empty() && last.size() * arguments[1].size() < kMaxValueBytes * 64) {
+    return StringRef(last).contains(first) ? first.str()
+           : isKnown(last)                 ? ""
+                                           : std::string(1, kUnknown);
+  if (name == "subst" && !arguments[0].empty() &&
+      last.size() * arguments[1].size() < kMaxValueBytes * 64) {
     text::replaceAll(arguments[2], arguments[0], arguments[1]);
     return arguments[2];
   }

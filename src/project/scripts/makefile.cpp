@@ -114,7 +114,8 @@ public:
                                ? "$(NVCCFLAGS) $(NVCC_FLAGS) $(NVFLAGS) $(CUFLAGS) $(CUDA_FLAGS)"
                            : language == Language::Cxx ? "$(CPPFLAGS) $(CXXFLAGS)"
                                                        : "$(CPPFLAGS) $(CFLAGS)";
-    return {.words = knownFlags(splitShellWords(expand(best != nullptr ? best->command : implicit))),
+    return {.words =
+                knownFlags(splitShellWords(expand(best != nullptr ? best->command : implicit))),
             .listsFile = bestRank == 2};
   }
 
@@ -187,7 +188,8 @@ private:
         if (open <= 0)
           break;
       }
-      result += start == i ? std::string(1, kUnknown) : reference(text.slice(start + 1, i), depth + 1);
+      result +=
+          start == i ? std::string(1, kUnknown) : reference(text.slice(start + 1, i), depth + 1);
     }
     return result;
   }
@@ -195,7 +197,8 @@ private:
   /// What `$(inside)` stands for.
   std::string reference(StringRef inside, int depth) {
     const auto [function, rest] = inside.split(' ');
-    if (!rest.empty() && llvm::all_of(function, [](char c) { return llvm::isLower(c) || c == '-'; }))
+    if (!rest.empty() &&
+        llvm::all_of(function, [](char c) { return llvm::isLower(c) || c == '-'; }))
       return callFunction(function, splitMakeArguments(rest), depth);
     const std::string text = expand(inside, depth);
     const auto [name, substitution] = StringRef(text).split(':');
@@ -209,7 +212,8 @@ private:
       return value;
     const auto [from, to] = substitution.split('=');
     const std::string stem = from.contains('%') ? "" : "%";
-    return charged(applyMakeFunction("patsubst", {stem + from.str(), stem + to.str(), value}, folder_, files_));
+    return charged(applyMakeFunction("patsubst", {stem + from.str(), stem + to.str(), value},
+                                     folder_, files_));
   }
 
   std::string callFunction(StringRef name, llvm::ArrayRef<StringRef> written, int depth) {

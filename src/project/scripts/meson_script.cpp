@@ -65,8 +65,8 @@ private:
 
   /// The flags that a target or a dependency takes from its folders and its dependencies.
   Value inherited(const Call& call) {
-    return meson_.list({paths(call("include_directories"), "-I"), call("dependencies"),
-                        call("compile_args")});
+    return meson_.list(
+        {paths(call("include_directories"), "-I"), call("dependencies"), call("compile_args")});
   }
 
   void readOptions(const Value& options, std::map<Language, std::vector<std::string>>& flags) {
@@ -81,8 +81,9 @@ private:
   }
 
   void addTarget(const Call& call) {
-    ScriptTarget target{textsOf(paths(meson_.list({meson_.list(call.positional), call("sources")}))),
-                        textsOf(inherited(call))};
+    ScriptTarget target{
+        textsOf(paths(meson_.list({meson_.list(call.positional), call("sources")}))),
+        textsOf(inherited(call))};
     target.common.push_back("-I" + meson_.folder);
     for (const auto& [language, name] : kLanguages)
       target.flags[language] = textsOf(call(std::string(name) + "_args"));
@@ -97,7 +98,8 @@ private:
     if (!values.is(Kind::Dict) || !isHeaderName(output))
       return;
     std::string text;
-    if (const std::string input = absolutePath(llvm::join(textsOf(call("input")), ""), meson_.folder);
+    if (const std::string input =
+            absolutePath(llvm::join(textsOf(call("input")), ""), meson_.folder);
         input != meson_.folder && isWithin(input, meson_.root))
       text = meson_.files.read(input, nullptr, kMaxScriptBytes).value_or("");
     else
@@ -115,7 +117,8 @@ private:
     if (self.is(Kind::Dict) && name.starts_with("set")) {
       const std::string value = call(2).asText();
       if (meson_.isCertain())
-        (*self.members)[call(1).asText()] = Value::of(name == "set_quoted" ? '"' + value + '"' : value);
+        (*self.members)[call(1).asText()] =
+            Value::of(name == "set_quoted" ? '"' + value + '"' : value);
       return Value::none();
     }
     if (name == "format") {

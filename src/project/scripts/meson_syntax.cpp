@@ -36,8 +36,8 @@ std::string takeStatement(StringRef& text) {
   std::string open;
   while (!text.empty()) {
     const char next = text.front();
-    StringRef token = next == '#'                   ? text.take_until([](char c) { return c == '\n'; })
-                      : next == '\''                ? takeString(text)
+    StringRef token = next == '#'    ? text.take_until([](char c) { return c == '\n'; })
+                      : next == '\'' ? takeString(text)
                       : text::isWordCharacter(next) ? text.take_while(text::isWordCharacter)
                                                     : text.take_front();
     text = text.drop_front(token.size());

@@ -67,7 +67,8 @@ std::vector<std::string> globFiles(const std::string& pattern, const std::string
         continue;
       if (isLast)
         found.push_back(joinPath(folder, entry.name));
-      if (entry.isFolder && (isAnyDepth ? !entry.isLink && !isToolFolderName(entry.name) : !isLast) &&
+      if (entry.isFolder &&
+          (isAnyDepth ? !entry.isLink && !isToolFolderName(entry.name) : !isLast) &&
           pending.size() < kMaxGlobbedFolders)
         pending.emplace_back(joinPath(folder, entry.name), isAnyDepth ? index : index + 1);
     }

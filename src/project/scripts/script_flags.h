@@ -18,7 +18,8 @@ struct ScriptFlags {
   /// Empty if there is no script.
   std::string path;
   std::vector<std::string> words;
-  /// Whether the script has the file among its sources. If not, `words` are those of its neighbours.
+  /// Whether the script has the file among its sources. If not, `words` are those of its
+  /// neighbours.
   bool listsFile = false;
   /// Whether it compiles the file as CUDA, whatever its name.
   bool makesCuda = false;
@@ -43,7 +44,8 @@ bool isCudaSwitch(llvm::StringRef name);
 /// Whether a name speaks of another maker's GPUs, as `USE_ROCM` does.
 bool isOtherGpuName(llvm::StringRef name);
 
-/// The files under `root` that match the absolute `pattern`, in which `**` is any number of folders.
+/// The files under `root` that match the absolute `pattern`, in which `**` is any number of
+/// folders.
 std::vector<std::string> globFiles(const std::string& pattern, const std::string& root,
                                    FileCache& files);
 

@@ -10,8 +10,9 @@ ScriptFlags ScriptTargets::flagsFor(const std::string& file, Language language) 
   const auto rank = [&](const ScriptTarget& target) {
     std::tuple<bool, bool, std::pair<int, int>> best{true, true, {}};
     for (const std::string& source : target.sources)
-      best = std::min(best, {source != file, source.ends_with(".cu") != (language == Language::Cuda),
-                             distanceBetween(file, source)});
+      best =
+          std::min(best, {source != file, source.ends_with(".cu") != (language == Language::Cuda),
+                          distanceBetween(file, source)});
     return best;
   };
   ScriptFlags result{.path = path, .generated = generated};

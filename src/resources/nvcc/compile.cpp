@@ -138,7 +138,8 @@ public:
     if (!run)
       return run.error();
     std::vector<Complaint> complaints = complaintsOf(*run);
-    if (!run->termination.succeeded() && llvm::none_of(complaints, std::mem_fn(&Complaint::isError)))
+    if (!run->termination.succeeded() &&
+        llvm::none_of(complaints, std::mem_fn(&Complaint::isError)))
       return Error{fmt::format("{} failed: {}", compilerName(), reasonOf(*run))};
     return complaints;
   }
@@ -157,11 +158,13 @@ private:
   /// Another major version of nvcc has other headers, and other compilers have other rules.
   static bool speaksForBuild(StringRef compiler, const project::CompileOptions& options) {
     return options.isBuiltWithNvcc() &&
-           (!options.toolkit || compiler.starts_with(fmt::format("nvcc {}.", options.toolkit->major)));
+           (!options.toolkit ||
+            compiler.starts_with(fmt::format("nvcc {}.", options.toolkit->major)));
   }
 
   std::string reasonOf(const RunOutput& run) const {
-    const std::string reason = firstComplaints(stage_.restorePaths(run.errors + run.output, folder_));
+    const std::string reason =
+        firstComplaints(stage_.restorePaths(run.errors + run.output, folder_));
     return reason.empty() ? run.termination.describe() : reason;
   }
 
@@ -179,16 +182,20 @@ private:
     std::vector<Complaint> complaints = readComplaints(run.errors + run.output);
     for (Complaint& complaint : complaints) {
       if (complaint.tool == Complaint::Tool::Ptxas)
-        traceToSource(complaint, complaint.trail.empty() ? lastPtx() : ptxAt(complaint.trail.front()));
+        traceToSource(complaint,
+                      complaint.trail.empty() ? lastPtx() : ptxAt(complaint.trail.front()));
       complaint.message = stage_.restorePaths(std::move(complaint.message), folder_);
       for (Spot& spot : complaint.trail)
-        spot.path = stage_.originalPath(spot.path, folder_).value_or(absolutePath(spot.path, folder_.root()));
+        spot.path = stage_.originalPath(spot.path, folder_)
+                        .value_or(absolutePath(spot.path, folder_.root()));
       // The files that nvcc writes for itself are gone by the time anyone looks.
-      std::erase_if(complaint.trail, [&](const Spot& spot) { return isWithin(spot.path, folder_.root()); });
+      std::erase_if(complaint.trail,
+                    [&](const Spot& spot) { return isWithin(spot.path, folder_.root()); });
     }
     // The toolkit's own refusal of the host compiler is no fault of the code.
     std::erase_if(complaints, [](const Complaint& complaint) {
-      return (!complaint.trail.empty() && complaint.trail.front().path.ends_with("crt/host_config.h")) ||
+      return (!complaint.trail.empty() &&
+              complaint.trail.front().path.ends_with("crt/host_config.h")) ||
              complaint.message == "#pragma once in main file";
     });
     return complaints;
@@ -203,9 +210,10 @@ private:
   std::string lastPtx() const {
     std::pair<std::int64_t, std::string> newest;
     std::error_code error;
-    for (llvm::sys::fs::directory_iterator entry(folder_.root(), error), end; !error && entry != end;
-         entry.increment(error))
-      if (const auto stamp = entry->path().ends_with(".ptx") ? stampOf(entry->path()) : std::nullopt)
+    for (llvm::sys::fs::directory_iterator entry(folder_.root(), error), end;
+         !error && entry != end; entry.increment(error))
+      if (const auto stamp =
+              entry->path().ends_with(".ptx") ? stampOf(entry->path()) : std::nullopt)
         newest = std::max(newest, {stamp->modifiedNanoseconds, entry->path()});
     return ptxAt({newest.second});
   }

@@ -29,9 +29,7 @@ public:
         see(line.rtrim());
     std::vector<Complaint> distinct;
     for (Complaint& complaint : complaints_)
-      if (llvm::none_of(distinct, [&](const Complaint& earlier) {
-            return earlier == complaint;
-          }))
+      if (llvm::none_of(distinct, [&](const Complaint& earlier) { return earlier == complaint; }))
         distinct.push_back(std::move(complaint));
     return distinct;
   }
@@ -57,8 +55,10 @@ private:
   void see(StringRef whole) {
     static const llvm::Regex kFrontEnd(
         R"(^([^ ].*)\(([0-9]+)\): (catastrophic error|[Ee]rror|[Ww]arning)( #[-0-9D]+)?: (.*))");
-    static const llvm::Regex kPtxas(R"(^ptxas ((.*), line ([0-9]+); )?(error|fatal|warning) *: (.*))");
-    static const llvm::Regex kHost(R"(^([^ ][^:]*):([0-9]+):(([0-9]+):)? (fatal )?(error|warning): (.*))");
+    static const llvm::Regex kPtxas(
+        R"(^ptxas ((.*), line ([0-9]+); )?(error|fatal|warning) *: (.*))");
+    static const llvm::Regex kHost(
+        R"(^([^ ][^:]*):([0-9]+):(([0-9]+):)? (fatal )?(error|warning): (.*))");
     static const llvm::Regex kHostTrail(
         R"(^(In file included from | +from )?([^ ][^:]*):([0-9]+)([:,]$|:[0-9]+:   required ))");
     // The patterns cost more than the length of a line, which templates make very long.
@@ -70,7 +70,8 @@ private:
             groups[1].empty() ? std::vector<Spot>() : std::vector{spotOf(groups[2], groups[3])});
     } else if (line.contains("): ") && kFrontEnd.match(line, &groups)) {
       add(Tool::FrontEnd, groups[3], groups[5], {spotOf(groups[1], groups[2])});
-    } else if ((line.contains("error: ") || line.contains("warning: ")) && kHost.match(line, &groups)) {
+    } else if ((line.contains("error: ") || line.contains("warning: ")) &&
+               kHost.match(line, &groups)) {
       hostTrail_.insert(hostTrail_.begin(), spotOf(groups[1], groups[2], groups[4]));
       add(Tool::HostCompiler, groups[6], groups[7], std::exchange(hostTrail_, {}));
     } else if (line.contains(':') && kHostTrail.match(line, &groups)) {
@@ -97,8 +98,10 @@ Range rangeAt(const Spot& spot, const text::LineIndex& lines) {
   const int column = spot.column.value_or(-1);
   if (column < whole.start.column || column >= whole.end.column)
     return whole;
-  const int length = static_cast<int>(
-      StringRef(lines.line(whole.start.line)).substr(column).take_while(text::isWordCharacter).size());
+  const int length = static_cast<int>(StringRef(lines.line(whole.start.line))
+                                          .substr(column)
+                                          .take_while(text::isWordCharacter)
+                                          .size());
   return {{whole.start.line, column}, {whole.start.line, column + std::max(length, 1)}};
 }
 
@@ -139,7 +142,8 @@ std::vector<model::Diagnostic> diagnosticsOf(const std::vector<Complaint>& compl
         (own == trail.end() && !source.options.includers.empty()))
       continue;
     model::Diagnostic diagnostic{
-        .range = rangeAt(own != trail.end() ? *own : Spot{.line = lineOfInclude(trail, lines)}, lines),
+        .range =
+            rangeAt(own != trail.end() ? *own : Spot{.line = lineOfInclude(trail, lines)}, lines),
         .severity = complaint.isError ? Severity::Error : Severity::Warning,
         .code = complaint.tool == Tool::Ptxas ? "ptxas" : "nvcc",
         .message = complaint.message};

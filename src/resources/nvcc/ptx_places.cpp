@@ -92,7 +92,8 @@ Places placesOfSymbol(StringRef module, StringRef symbol) {
 } // namespace
 
 void traceToSource(Complaint& complaint, std::string_view module) {
-  const std::string symbol = StringRef(complaint.message).split('\'').second.split('\'').first.str();
+  const std::string symbol =
+      StringRef(complaint.message).split('\'').second.split('\'').first.str();
   const Places places = complaint.trail.empty()
                             ? placesOfSymbol(module, symbol)
                             : placesOfLine(module, complaint.trail.front().line,

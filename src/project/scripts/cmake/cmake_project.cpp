@@ -24,6 +24,13 @@ StringRef propertyOf(const Properties& properties, StringRef name) {
   return found != properties.end() ? StringRef(found->second) : "";
 }
 
+bool isProjectFolder(const std::string& folder, FileCache& files) {
+  const std::string text =
+      files.read(folder + "/CMakeLists.txt", nullptr, kMaxScriptBytes).value_or("");
+  return llvm::any_of(parseScript(text),
+                      [](const Command& each) { return each.name == "project"; });
+}
+
 /// Adds `more`, and says whether any of it is new.
 bool extend(Assumptions& assumptions, Assumptions more) {
   const std::size_t before = assumptions.pins.size() + assumptions.clauses.size();
@@ -46,7 +53,8 @@ public:
     if (target_ != nullptr) {
       // A neighbour's own macros may mean something else here, unless the file may be among its
       // sources.
-      if (isListed || !sourceLanguage(file_) || !isKnown(propertyOf(target_->properties, "SOURCES")))
+      if (isListed || !sourceLanguage(file_) ||
+          !isKnown(propertyOf(target_->properties, "SOURCES")))
         addOwn(*target_);
       use(propertyOf(target_->properties, "LINK_LIBRARIES"));
     }
@@ -113,7 +121,8 @@ private:
     const Properties& properties = folder->second;
     words_ = splitShellWords(spaced(propertyOf(properties, "CMAKE_" + language_ + "_FLAGS")));
     if (language_ == "CUDA") {
-      llvm::append_range(words_, splitShellWords(spaced(propertyOf(properties, "CUDA_NVCC_FLAGS"))));
+      llvm::append_range(words_,
+                         splitShellWords(spaced(propertyOf(properties, "CUDA_NVCC_FLAGS"))));
       architectures_ = propertyOf(properties, "CMAKE_CUDA_ARCHITECTURES");
       standard_ = propertyOf(properties, "CMAKE_CXX_STANDARD");
     }
@@ -194,6 +203,16 @@ private:
 
 } // namespace
 
+std::vector<std::string> Project::unreachedFolders(const Model& model,
+                                                   const std::string& file) const {
+  std::vector<std::string> folders = foldersUpFrom(parentOf(file));
+  std::erase_if(folders, [&](const std::string& folder) {
+    return !isWithin(folder, setting_.top) || model.folders.contains(folder) ||
+           !files_.hasFile(folder + "/CMakeLists.txt");
+  });
+  return folders;
+}
+
 const Model& Project::modelFor(const Assumptions& assumptions) {
   const auto found = models_.find(assumptions);
   return found != models_.end()
@@ -227,9 +246,8 @@ const Model& Project::modelBuilding(const std::string& file) {
         names([&](const std::string& path) { return isWithin(file, path); }))
       continue;
     const std::size_t before = assumptions.folders.size();
-    for (const std::string& folder : foldersUpFrom(parentOf(file)))
-      if (isWithin(folder, setting_.top) && !model->folders.contains(folder) &&
-          files_.hasFile(folder + "/CMakeLists.txt"))
+    for (const std::string& folder : unreachedFolders(*model, file))
+      if (!isProjectFolder(folder, files_))
         assumptions.folders.insert(folder);
     if (assumptions.folders.size() == before)
       break;
@@ -238,8 +256,13 @@ const Model& Project::modelBuilding(const std::string& file) {
   return *model;
 }
 
-ScriptFlags Project::flagsFor(const std::string& file, Language language) {
+std::variant<ScriptFlags, std::string> Project::flagsFor(const std::string& file,
+                                                         Language language) {
   const Model& model = modelBuilding(file);
+  const std::vector<std::string> unreached = unreachedFolders(model, file);
+  for (const std::string& folder : llvm::reverse(unreached))
+    if (!model.owners.contains(file) && folder != setting_.top && isProjectFolder(folder, files_))
+      return folder;
   ScriptFlags flags{.path = setting_.top + "/CMakeLists.txt",
                     .listsFile = model.owners.contains(file),
                     .generated = model.generated};

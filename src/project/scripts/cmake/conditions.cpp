@@ -117,9 +117,11 @@ private:
   }
 
   /// Notes that the variable `name` decides the verdict: `holding` makes it hold.
-  Verdict decidedBy(const std::string& name, std::optional<bool> truth, const std::string& holding) {
+  Verdict decidedBy(const std::string& name, std::optional<bool> truth,
+                    const std::string& holding) {
     Verdict verdict{truth};
-    const bool isFixed = isPlatformVariable(name) || isOtherGpuName(name) || isOtherGpuName(holding);
+    const bool isFixed =
+        isPlatformVariable(name) || isOtherGpuName(name) || isOtherGpuName(holding);
     const auto pin = [&](const std::string& value) {
       return isFixed                         ? std::nullopt
              : interpreter_.isPinnable(name) ? std::optional(Pins{{name, value}})
@@ -195,7 +197,8 @@ private:
     } else if (relation.consume_front("VERSION_")) {
       order = compareVersions(left, right);
     } else {
-      const double difference = std::strtod(left.c_str(), nullptr) - std::strtod(right.c_str(), nullptr);
+      const double difference =
+          std::strtod(left.c_str(), nullptr) - std::strtod(right.c_str(), nullptr);
       order = (difference > 0) - (difference < 0);
     }
     return order == 0 ? relation.ends_with("EQUAL")

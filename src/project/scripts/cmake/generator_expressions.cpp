@@ -59,7 +59,7 @@ private:
 
   std::string property(Strings operands, int depth) {
     const auto named = model_.targets.find(operands.front());
-    const Target* target = operands.size() == 1           ? target_
+    const Target* target = operands.size() == 1            ? target_
                            : named != model_.targets.end() ? &named->second
                                                            : nullptr;
     if (target == nullptr || ++propertyReads_ > kMaxPropertyReads)

@@ -450,6 +450,8 @@ Model Interpreter::run() && {
     if (const auto sources = target.properties.find("SOURCES"); sources != target.properties.end())
       for (const std::string& source : evaluateList(sources->second, "", model, &target))
         model.owners.try_emplace(absolutePath(source, target.folder), name);
+  std::erase_if(written, [](const auto& file) { return !isHeaderName(file.first); });
+  model.generated = std::move(written);
   return std::move(model);
 }
 

@@ -52,6 +52,8 @@ public:
 
   Model model;
   Properties globalProperties;
+  /// The files that the scripts would write, by path.
+  std::map<std::string, std::string> written;
   FileCache& files;
 
 private:

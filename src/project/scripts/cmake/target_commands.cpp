@@ -78,12 +78,11 @@ Properties& propertiesOf(StringRef kind, const std::string& name, Interpreter& c
 /// `set_target_properties` and its kin.
 void setProperties(StringRef kind, const Words& words, Interpreter& cmake) {
   const Strings pairs = words.after("PROPERTIES");
-  for (const std::string& name : words.from(0).take_until([](StringRef word) {
-         return word == "PROPERTIES" || word.ends_with("DIRECTORY");
-       })) {
+  for (const std::string& name : words.from(0).take_until(
+           [](StringRef word) { return word == "PROPERTIES" || word.ends_with("DIRECTORY"); })) {
     Properties& properties = propertiesOf(kind, name, cmake);
-    for (std::size_t index = 0; index + 1 < pairs.size() && cmake.spend(pairs[index + 1].size() + 1);
-         index += 2)
+    for (std::size_t index = 0;
+         index + 1 < pairs.size() && cmake.spend(pairs[index + 1].size() + 1); index += 2)
       properties[pairs[index]] = pairs[index + 1];
   }
 }
@@ -121,12 +120,13 @@ void generateExportHeader(const Words& words, Interpreter& cmake) {
   const std::string base = option("BASE_NAME", words[0]);
   std::string macro = option("PREFIX_NAME", "") + StringRef(base).upper();
   std::ranges::replace(macro, '-', '_');
-  cmake.model.generated[cmake.buildPath(
-      option("EXPORT_FILE_NAME", StringRef(base).lower() + "_export.h"))] =
-      fmt::format("#pragma once\n#define {}\n#define {}\n#define {}\n#define {}_DEPRECATED_EXPORT\n",
-                  option("EXPORT_MACRO_NAME", macro + "_EXPORT"),
-                  option("NO_EXPORT_MACRO_NAME", macro + "_NO_EXPORT"),
-                  option("DEPRECATED_MACRO_NAME", macro + "_DEPRECATED"), macro);
+  cmake
+      .written[cmake.buildPath(option("EXPORT_FILE_NAME", StringRef(base).lower() + "_export.h"))] =
+      fmt::format(
+          "#pragma once\n#define {}\n#define {}\n#define {}\n#define {}_DEPRECATED_EXPORT\n",
+          option("EXPORT_MACRO_NAME", macro + "_EXPORT"),
+          option("NO_EXPORT_MACRO_NAME", macro + "_NO_EXPORT"),
+          option("DEPRECATED_MACRO_NAME", macro + "_DEPRECATED"), macro);
 }
 
 } // namespace
@@ -144,8 +144,8 @@ bool runTargetCommand(StringRef name, const Words& words, Interpreter& cmake) {
     for (const std::string& word : words.all) {
       // `add_definitions` takes any flags, also several in one word.
       const std::string item = name == "definitions" ? "SHELL:" + word : word;
-      const bool isMacro = name == "definitions" && word.starts_with("-D") &&
-                           !StringRef(word).contains(" -");
+      const bool isMacro =
+          name == "definitions" && word.starts_with("-D") && !StringRef(word).contains(" -");
       const std::string property = isMacro                 ? "COMPILE_DEFINITIONS"
                                    : name == "definitions" ? "COMPILE_OPTIONS"
                                                            : name.upper();

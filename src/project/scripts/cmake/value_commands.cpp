@@ -71,10 +71,13 @@ std::optional<std::string> queryList(const Words& words, Strings items) {
   if (operation == "LENGTH")
     return isWhole ? std::to_string(items.size()) : unknown();
   if (operation == "JOIN")
-    return items.size() * words[2].size() < kMaxValueBytes ? llvm::join(items, words[2]) : unknown();
+    return items.size() * words[2].size() < kMaxValueBytes ? llvm::join(items, words[2])
+                                                           : unknown();
   if (operation == "FIND") {
     const auto* found = llvm::find(items, words[2]);
-    return found != items.end() ? std::to_string(found - items.begin()) : isWhole ? "-1" : unknown();
+    return found != items.end() ? std::to_string(found - items.begin())
+           : isWhole            ? "-1"
+                                : unknown();
   }
   if (operation != "GET" && operation != "SUBLIST")
     return std::nullopt;
@@ -185,10 +188,10 @@ std::string partOfPath(const std::string& path, StringRef part, const Interprete
 
 void generate(const std::string& path, StringRef text, bool isTemplate, bool onlyAtSigns,
               Interpreter& cmake) {
-  if (!isHeaderName(path) || !cmake.spend(text.size()))
+  if (!cmake.spend(text.size()))
     return;
   const auto lookup = [&](StringRef name) { return cmake.find(name); };
-  std::string& header = cmake.model.generated[cmake.buildPath(path)];
+  std::string& header = cmake.written[cmake.buildPath(path)];
   header = isTemplate ? fillTemplate(text, lookup, onlyAtSigns) : text.str();
   std::ranges::replace(header, kUnknown, '0');
   cmake.spend(header.size());
@@ -205,8 +208,9 @@ void runFile(const Words& words, Interpreter& cmake) {
         continue;
       const std::string path = cmake.sourcePath(pattern);
       const std::string name(nameOf(path));
-      for (const std::string& match : globFiles(
-               operation == "GLOB" ? path : parentOf(path) + "/**/" + name, cmake.root(), cmake.files))
+      for (const std::string& match :
+           globFiles(operation == "GLOB" ? path : parentOf(path) + "/**/" + name, cmake.root(),
+                     cmake.files))
         if (cmake.spend(match.size()))
           found.push_back(base.empty() || !isWithin(match, base[0])
                               ? match
@@ -214,8 +218,8 @@ void runFile(const Words& words, Interpreter& cmake) {
     }
     cmake.set(words[1], listOf(found));
   } else if (operation == "WRITE" || operation == "APPEND") {
-    const auto old = cmake.model.generated.find(cmake.buildPath(words[1]));
-    const bool continues = operation == "APPEND" && old != cmake.model.generated.end();
+    const auto old = cmake.written.find(cmake.buildPath(words[1]));
+    const bool continues = operation == "APPEND" && old != cmake.written.end();
     generate(words[1], (continues ? old->second : "") + llvm::join(words.from(2), ""), false, false,
              cmake);
   } else if (const Strings content = words.after("CONTENT"); !content.empty()) {
@@ -226,6 +230,9 @@ void runFile(const Words& words, Interpreter& cmake) {
     cmake.set(words[1], isWithin(words[3], words[2])
                             ? StringRef(words[3]).substr(words[2].size()).ltrim('/').str()
                             : unknown());
+  } else if (const auto made = cmake.written.find(words[1]);
+             operation == "READ" && made != cmake.written.end()) {
+    cmake.set(words[2], made->second);
   } else if (isListed(operation, "READ STRINGS SIZE MD5 SHA1 SHA256")) {
     cmake.setUnknown(words[2]);
   }
@@ -235,9 +242,14 @@ void runConfigureFile(const Words& words, Interpreter& cmake) {
   const std::string input = cmake.sourcePath(words[0]);
   const bool namesFolder = !StringRef(nameOf(words[1])).contains('.');
   const std::string output = namesFolder ? words[1] + "/" + std::string(nameOf(input)) : words[1];
-  if (isHeaderName(output) && isWithin(input, cmake.root()))
-    if (const auto text = cmake.files.read(input, nullptr, kMaxScriptBytes))
-      generate(output, *text, !words.has("COPYONLY"), words.has("@ONLY"), cmake);
+  std::optional<std::string> text;
+  if (const auto made = cmake.written.find(input); made != cmake.written.end())
+    text = made->second;
+  // One template may be the first step to another.
+  else if ((isHeaderName(output) || input.ends_with(".in")) && isWithin(input, cmake.root()))
+    text = cmake.files.read(input, nullptr, kMaxScriptBytes);
+  if (text)
+    generate(output, *text, !words.has("COPYONLY"), words.has("@ONLY"), cmake);
 }
 
 /// Only sums, which is what loops count with.
@@ -329,7 +341,10 @@ bool runValueCommand(StringRef name, const Words& words, Interpreter& cmake) {
   if (name == "set" || name == "unset") {
     runSet(name == "unset" && words.has("CACHE") ? Words{} : words, cmake);
   } else if (name == "option" || name == "cmake_dependent_option") {
-    cmake.setInCache(words[0], isCudaSwitch(words[0]) ? "ON" : words[2].empty() ? "OFF" : words[2],
+    cmake.setInCache(words[0],
+                     isCudaSwitch(words[0]) ? "ON"
+                     : words[2].empty()     ? "OFF"
+                                            : words[2],
                      false);
   } else if (name == "list") {
     runList(words, cmake);

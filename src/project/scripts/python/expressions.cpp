@@ -28,8 +28,8 @@ std::optional<bool> guessFromName(StringRef test) {
 std::string unescaped(StringRef text) {
   std::string result;
   for (std::size_t at = 0; at < text.size(); ++at) {
-    const bool escapes = text[at] == '\\' && at + 1 < text.size() &&
-                         StringRef("\\\"'").contains(text[at + 1]);
+    const bool escapes =
+        text[at] == '\\' && at + 1 < text.size() && StringRef("\\\"'").contains(text[at + 1]);
     result += text[escapes ? ++at : at];
   }
   return result;
@@ -59,7 +59,9 @@ std::optional<bool> Value::truth() const {
 }
 
 std::string Value::asText() const {
-  return is(Kind::Text) ? text : is(Kind::Number) ? std::to_string(number) : std::string(1, kUnknown);
+  return is(Kind::Text)     ? text
+         : is(Kind::Number) ? std::to_string(number)
+                            : std::string(1, kUnknown);
 }
 
 std::vector<std::string> Value::texts() const {
@@ -237,7 +239,8 @@ Value Interpreter::evaluateDisplay(Node display) {
   result.members = dict().members;
   for (const Node& part : display.children()) {
     if (part.kind() == "pair" || part.kind() == "keyword_argument") {
-      const std::string key = part["key"] ? evaluate(part["key"]).asText() : part["name"].text().str();
+      const std::string key =
+          part["key"] ? evaluate(part["key"]).asText() : part["name"].text().str();
       const Value value = evaluate(part["value"]);
       (*result.members)[key] = value;
     } else if (!part.kind().ends_with("_splat")) {

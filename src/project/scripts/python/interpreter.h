@@ -21,8 +21,8 @@ using Items = std::vector<Value>;
 using Members = std::map<std::string, Value, std::less<>>;
 
 struct Value {
-  /// A truth value is a number, a tuple or a set a list, and a path a text. A `Name` is something of
-  /// a library, such as "os.path.join".
+  /// A truth value is a number, a tuple or a set a list, and a path a text. A `Name` is something
+  /// of a library, such as "os.path.join".
   enum class Kind { Unknown, None, Number, Text, List, Dict, Module, Function, Name };
   Kind kind = Kind::Unknown;
   std::int64_t number = 0;

@@ -128,7 +128,8 @@ Value callOnCollection(StringRef name, const Call& call, Interpreter& python) {
     else if (name == "extend")
       python.extend(*self.items, call(1).is(Kind::List) ? *call(1).items : Items(1));
     else if (name == "remove" && python.spend(self.items->size()))
-      std::erase_if(*self.items, [&](const Value& item) { return areEqual(item, call(1)) == true; });
+      std::erase_if(*self.items,
+                    [&](const Value& item) { return areEqual(item, call(1)) == true; });
     return Value::none();
   }
   const std::string key = call(1).asText();
@@ -204,7 +205,8 @@ Value attributeOf(const Value& object, StringRef name, Interpreter& python) {
     return object.is(Kind::Module) ? object.member(name) : Value();
 
   const std::string whole = object.text + "." + name.str();
-  if (isListed(name, "ROCM_HOME HIP_HOME IS_HIP_EXTENSION IS_WINDOWS") || whole == "torch.version.hip")
+  if (isListed(name, "ROCM_HOME HIP_HOME IS_HIP_EXTENSION IS_WINDOWS") ||
+      whole == "torch.version.hip")
     return Value::none();
   if (name == "CUDA_HOME" || whole == "torch.version.cuda")
     return Value::of(std::string(2, kUnknown));
@@ -230,7 +232,7 @@ Value callStandard(StringRef name, const Call& call, Interpreter& python) {
   if (name.starts_with(".") || name.starts_with("os.path.") || name == "os.fspath")
     return callOnText(last, call, python);
   if (name == "os.getenv" || name == "os.environ.get")
-    return isCudaSwitch(first.text)                                      ? Value::of("1")
+    return isCudaSwitch(first.text)                                       ? Value::of("1")
            : call.positional.size() > 1 || call.named.contains("default") ? call(1, "default")
                                                                           : Value::none();
   if (name == "glob.glob" || name == "glob.iglob")
@@ -240,7 +242,7 @@ Value callStandard(StringRef name, const Call& call, Interpreter& python) {
   if (name == "platform.system")
     return Value::of("Linux");
   if (isListed(name, "list tuple set sorted copy.copy copy.deepcopy"))
-    return first.is(Kind::List) ? python.list(*first.items)
+    return first.is(Kind::List)      ? python.list(*first.items)
            : call.positional.empty() ? python.list()
                                      : first;
   if (name == "dict")

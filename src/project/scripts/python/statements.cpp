@@ -26,7 +26,8 @@ bool mayNarrow(const Value& value) {
 
 } // namespace
 
-Interpreter::Interpreter(std::string start, std::string bound, FileCache& fileCache, Library library)
+Interpreter::Interpreter(std::string start, std::string bound, FileCache& fileCache,
+                         Library library)
     : folder(std::move(start)), root(std::move(bound)), files(fileCache),
       library_(std::move(library)), frame_{&scopes_.emplace_back()} {
   (*frame_.locals)["__name__"] = Value::of("__main__");
@@ -235,7 +236,8 @@ void Interpreter::assign(Node target, const Value& value) {
     const std::vector<Node> parts = target.children();
     const bool fits = value.is(Kind::List) && value.items->size() == parts.size();
     for (std::size_t index = 0; index < parts.size(); ++index)
-      assign(parts[index], fits && index < value.items->size() ? Value((*value.items)[index]) : Value());
+      assign(parts[index],
+             fits && index < value.items->size() ? Value((*value.items)[index]) : Value());
   }
 }
 
@@ -250,7 +252,8 @@ Value Interpreter::callFunction(const Value& function, const Call& call) {
     if (parameter.kind() == "dictionary_splat_pattern")
       value = dict(call.named);
     else if (parameter.kind() == "list_splat_pattern")
-      value = list(llvm::ArrayRef(call.positional).drop_front(std::min(index, call.positional.size())));
+      value =
+          list(llvm::ArrayRef(call.positional).drop_front(std::min(index, call.positional.size())));
     else if (index >= call.positional.size() && !call.named.contains(name))
       value = evaluate(parameter["value"]);
     (*frame_.locals)[name] = value;
