@@ -60,8 +60,8 @@ void IncludeWalk::walk(const std::string& start, const Finder& finder) {
       includesCxx20 |= !path && !conditional &&
                        isListed(include.name, "barrier bit compare concepts coroutine format latch "
                                               "numbers ranges semaphore source_location span");
-      includesCccl |= !path && StringRef(include.name).contains('/') &&
-                      isListed(StringRef(include.name).split('/').first, "thrust cub cuda");
+      includesCccl |= !path && isListed(StringRef(include.name).split('/').first,
+                                        "thrust cub cuda cooperative_groups cooperative_groups.h");
       if (!path && finder) {
         finder({include.name, include.angled, conditional, include.enabledBy}, step.file);
         path = path_.resolve(include, step.file);

@@ -223,6 +223,7 @@ void inferFromIncludes(const InferenceScope& scope, BuildFlags& flags, Origins& 
 
   std::erase_if(flags.arguments, [&](StringRef argument) {
     return !llvm::is_contained(scope.chosen, argument) && argument.consume_front("-D") &&
+           !(flags.language == Language::Cuda && isCudaSwitch(argument.split('=').first)) &&
            llvm::is_contained(finder.walk.unusableMacros, argument.split('=').first);
   });
   llvm::append_range(flags.arguments, finder.added);

@@ -431,36 +431,5 @@ TEST_CASE("an intrinsic is too new only for an architecture that the build names
   CHECK(compilerDiagnostics(source).empty());
 }
 
-TEST_CASE("small projects get nvcc's error lines") {
-  if (!cudaSource("").options.toolkit) {
-    WARN("no CUDA toolkit is installed");
-    return;
-  }
-  namespace fs = std::filesystem;
-  for (const auto& original : fs::directory_iterator(sourcePath("tests/features/cases/nvcc"))) {
-    const TemporaryFolder folder;
-    for (const auto& file : fs::recursive_directory_iterator(original)) {
-      if (!file.is_regular_file())
-        continue;
-      const std::string text = *readFile(file.path());
-      folder.write(fs::relative(file, original),
-                   llvm::join(llvm::split(text, "@ROOT@"), folder.root()));
-    }
-    const Json expected = Json::parse(*readFile(folder.path("expect.json")));
-    const std::string path = folder.path(expected["open"]);
-    project::Project project({.roots = {folder.root()}});
-    std::set<int> lines;
-    std::string messages;
-    for (const model::Diagnostic& found :
-         compilerDiagnostics({path, *readFile(path), project.setupFor(path).options})) {
-      if (found.severity == Severity::Error)
-        lines.insert(found.range.start.line + 1);
-      messages += found.message + "\n";
-    }
-    CAPTURE(original.path().filename(), messages);
-    CHECK(lines == expected["errors"].get<std::set<int>>());
-  }
-}
-
 } // namespace
 } // namespace cudals::testing

@@ -119,14 +119,18 @@ std::vector<std::string> seedsOf(std::string_view name) {
  "checks": {"shared-race": "off"},})"},
       {"clangd", "If:\n  PathMatch: [src/.*\\.cu]\nCompileFlags:\n  Add: [-DA, \"-I\", b]\n"
                  "  Remove:\n    - -W*\n---\nCompileFlags: {CompilationDatabase: None}\n"},
-      {"build-script", "project(p)\nset(F -DA \"-DB=${C}\") #[[c]]\nif(NOT DEFINED X)\n"
-                       "list(APPEND F -O2)\nelse()\nendif()\nadd_executable(p a.cu)\n"
-                       "target_compile_options(p PUBLIC $<$<COMPILE_LANGUAGE:CUDA>:-G> ${F})\n"
-                       "set_target_properties(p PROPERTIES CUDA_STANDARD 20)\n"},
-      {"build-script", "F := -DA \\\n $(G)\nifeq ($(A),)\nF += -O2\nelse\nendif\ninclude b.mk\n"
-                       "%.o: %.cu\n\t$(NVCC) $(F) -c $<\n"},
-      {"build-script", "setup(ext_modules=[CUDAExtension('a', ['a.cu'], "
-                       "extra_compile_args={'nvcc': ['-DA', \"-O3\"]})])"},
+      {"cmake", "project(p)\nset(F -DA \"-DB=${C}\") #[[c]]\nif(NOT DEFINED X)\n"
+                "list(APPEND F -O2)\nelse()\nendif()\nadd_executable(p a.cu)\n"
+                "target_compile_options(p PUBLIC $<$<COMPILE_LANGUAGE:CUDA>:-G> ${F})\n"
+                "set_target_properties(p PROPERTIES CUDA_STANDARD 20)\n"},
+      {"make", "F := -DA \\\n $(G)\nifeq ($(A),)\nF += -O2\nelse\nendif\ninclude b.mk\n"
+               "%.o: %.cu\n\t$(NVCC) $(F) -c $<\n"},
+      {"meson", "project('p', 'cuda')\nforeach n : ['a']\n"
+                "executable(n, n + '.cu', cuda_args: ['-D@0@'.format(n)])\nendforeach\n"},
+      {"nvcc-output", "a.cu(2): error: expected a \";\"\n"
+                      "ptxas a.ptx, line 1; error   : Unknown modifier\n"},
+      {"setup-py", "setup(ext_modules=[CUDAExtension('a', ['a.cu'], "
+                   "extra_compile_args={'nvcc': ['-DA', \"-O3\"]})])"},
       {"word-pack", "# c\none, a::two // both\nthree\tthe third\n"},
       {"word-pack", "names[A] = \"one\"; /* The first. */\n"},
       {"word-pack", R"({"words": ["one"]})"},

@@ -13,6 +13,7 @@
 #include "cudals/model/tokens.h"
 #include "cudals/project/database.h"
 #include "cudals/project/words.h"
+#include "cudals/resources/complaints.h"
 #include "cudals/resources/listing.h"
 #include "cudals/resources/sanitizer.h"
 #include "cudals/resources/staging.h"
@@ -29,7 +30,7 @@
 #include "helpers/paths.h"
 #include "project/configuration.h"
 #include "project/databases.h"
-#include "project/inference.h"
+#include "project/scripts/build_scripts.h"
 
 #include <llvm/Support/JSON.h>
 
@@ -234,7 +235,8 @@ bool presets(string_view bytes) {
   static const std::string lists = asFile("presets/CMakeLists.txt", "");
   asFile("presets/CMakePresets.json", bytes);
   project::FileCache files;
-  return llvm::is_contained(project::Databases(files).keptBy(folder().path("presets")), database);
+  const std::vector<std::string> roots{folder().path("presets")};
+  return llvm::is_contained(project::Databases(files, roots).keptBy(roots.front()), database);
 }
 
 bool database(string_view bytes) {
@@ -263,14 +265,13 @@ bool clangd(string_view bytes) {
   return isHarmless(flags);
 }
 
-bool buildScript(string_view bytes) {
+/// Reads `bytes` as the one script of a project, which has this `name`.
+bool buildScript(const std::string& name, string_view bytes) {
   project::FileCache files;
-  const std::string path = asFile("CMakeLists.txt", bytes);
-  const std::string source = folder().path("a.cu");
-  return project::readCMakeLists(source, Language::Cuda, folder().root(), files).words.size() +
-             project::readMakefile(path, source, Language::Cuda, files).words.size() +
-             project::readSetupScript(path, Language::Cuda, files).words.size() >
-         0;
+  const std::string root = std::filesystem::path(asFile(name + ".d/" + name, bytes)).parent_path();
+  return !project::BuildScripts()
+              .flagsFor(root + "/a.cu", Language::Cuda, root, "13.0", files)
+              .words.empty();
 }
 
 bool wordPack(string_view bytes) {
@@ -319,7 +320,10 @@ bool nvccOutput(string_view bytes) {
   resources::SourceLines lines("/a.cu", "one\ntwo\n", [](string_view) { return "/a.cu"; });
   std::vector<resources::KernelFigures> kernels = resources::readPtxasLog(bytes);
   resources::readLaunchBounds(bytes, kernels);
-  return kernels.size() + resources::readPtx(bytes, lines).size() +
+  std::vector<resources::Complaint> complaints = resources::readComplaints(bytes);
+  for (resources::Complaint& complaint : complaints)
+    resources::traceToSource(complaint, bytes);
+  return kernels.size() + complaints.size() + resources::readPtx(bytes, lines).size() +
              resources::readSass(bytes, lines).size() >
          0;
 }
@@ -373,7 +377,10 @@ std::span<const Target> targets() {
       {"database", database},
       {"configuration", configuration},
       {"clangd", clangd},
-      {"build-script", buildScript},
+      {"cmake", [](string_view bytes) { return buildScript("CMakeLists.txt", bytes); }},
+      {"make", [](string_view bytes) { return buildScript("Makefile", bytes); }},
+      {"meson", [](string_view bytes) { return buildScript("meson.build", bytes); }},
+      {"setup-py", [](string_view bytes) { return buildScript("setup.py", bytes); }},
       {"word-pack", wordPack},
       {"name-list", nameList},
       {"toolkit-header", toolkitHeader},

@@ -110,7 +110,7 @@ PROJECT_TEST("compile_flags.txt") {
   CHECK(read.language == project::Language::Cuda);
   CHECK(arguments(read) == "-I@/my include");
   CHECK(architectures(read) == "sm_86");
-  CHECK_FALSE(read.builtWithClang);
+  CHECK(read.isBuiltWithNvcc());
 }
 
 PROJECT_TEST(".clangd adds and removes flags, but not those that it hid from clangd") {

@@ -81,7 +81,8 @@ PROJECT_TEST("every option that nvcc lists is known, with its value") {
 PROJECT_TEST("architectures are the virtual ones, oldest first") {
   const std::pair<const char*, const char*> cases[] = {
       {"", "sm_75"},
-      {"-arch sm_80 -arch=sm_90a", "sm_90a"},
+      {"-arch sm_80 -arch=sm_90a", "sm_90 sm_90a"},
+      {"-gencode arch=compute_90a,code=sm_90a", "sm_90a"},
       {"-arch=compute_80 -code=sm_86,sm_90", "sm_80"},
       {"-gencode arch=compute_100f,code=sm_100 --generate-code=arch=compute_80,code=[sm_86,sm_89] "
        "-gencode=arch=compute_80,code=compute_80",
@@ -120,13 +121,16 @@ PROJECT_TEST("switches are off unless the command turns them on") {
 }
 
 PROJECT_TEST("flags about diagnostics") {
-  CHECK(nvcc("-Werror reorder,cross-execution-space-call").crossSpaceCallIsError);
-  CHECK(nvcc("--Werror=all-warnings").crossSpaceCallIsError);
-  CHECK_FALSE(nvcc("-Werror reorder -Xcompiler -Werror").crossSpaceCallIsError);
-  CHECK(nvcc("-w").warningsDisabled);
+  constexpr const char* kCrossing = "cross-execution-space-call";
+  CHECK(nvcc("-Werror reorder,cross-execution-space-call").warnings.isErrorKind(kCrossing));
+  CHECK(nvcc("--Werror=all-warnings").warnings.isErrorKind(kCrossing));
+  CHECK_FALSE(nvcc("-Werror reorder -Xcompiler -Werror").warnings.isErrorKind(kCrossing));
+  CHECK(nvcc("-diag-error 177").warnings.isError(177));
+  CHECK_FALSE(nvcc("-diag-error 177").warnings.isError(550));
+  CHECK(nvcc("-w").warnings.disabled);
   CHECK(nvcc("-diag-suppress 1,2 -Xcudafe --diag_suppress=set_but_not_used -Xcudafe "
              "'--diag_suppress 3' --diag-warn=1")
-            .suppressedDiagnostics == std::vector{2, 550, 3});
+            .warnings.suppressed == std::vector{2, 550, 3});
 }
 
 PROJECT_TEST("code generation flags have one spelling, and harmless values") {
@@ -179,7 +183,7 @@ PROJECT_TEST("Clang's CUDA commands, and plain C and C++") {
                  "gcc -std=c11 -pthread c.c", "nvcc -std=c++17 d.c", "nvcc -x cu e.cpp"});
   const auto clang = optionsOf("a.cc");
   CHECK(clang.language == Language::Cuda);
-  CHECK(clang.builtWithClang);
+  CHECK(clang.compiler == project::CudaCompiler::Clang);
   CHECK(clang.extendedLambda == Switch::On);
   CHECK(clang.relocatableDeviceCode == Switch::On);
   CHECK(architectures(clang) == "sm_80 sm_90");

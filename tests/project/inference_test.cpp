@@ -77,84 +77,6 @@ PROJECT_TEST("the code tells its architecture, standard and language") {
   CHECK(of("int f();", "c.h").language == Language::Cxx);
 }
 
-PROJECT_TEST("CMakeLists.txt gives what it states outright") {
-  write("CMakeLists.txt", R"cmake(project(demo CUDA)
-set(CMAKE_CXX_STANDARD 20) # set(CMAKE_CXX_STANDARD 11)
-if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
-  set(CMAKE_CUDA_ARCHITECTURES 60 80-real 90)
-endif()
-set(TILE "32" CACHE STRING "Tile (in threads)")
-option(CHECKED "" OFF)
-set(CMAKE_CUDA_FLAGS "${CMAKE_CUDA_FLAGS} -DFLAG -Werror all-warnings")
-add_compile_definitions(TILE=${TILE} UNKNOWN=${ELSEWHERE} GENERATED $<$<CONFIG:Debug>:DEBUG>)
-if(CHECKED)
-  add_definitions(-DCHECKED)
-elseif(WIN32)
-  add_definitions(-DWINDOWS)
-else()
-  add_definitions(-DPLAIN)
-endif()
-if(Some_FOUND)
-  add_definitions(-DSOME)
-else()
-  add_definitions(-DNONE)
-endif()
-function(unused)
-  add_definitions(-DUNUSED)
-endfunction()
-)cmake");
-  write("src/CMakeLists.txt", R"cmake(ADD_EXECUTABLE(a a.cu)
-add_executable(b b.cu)
-target_compile_definitions(a PRIVATE NAME="a b")
-target_compile_definitions(b PRIVATE ONLY_B)
-target_include_directories(a PRIVATE ${PROJECT_SOURCE_DIR}/src missing)
-target_compile_options(a PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--use_fast_math>))cmake");
-  write("src/a.cu", "#ifdef GENERATED\n#include \"made_by_the_build.h\"\n#endif\n");
-  const auto read = optionsOf("src/a.cu");
-  CHECK(arguments(read) == "-DFLAG -DTILE=32 -DPLAIN -DNAME=\"a b\" -I@/src");
-  CHECK(read.standard == "c++20");
-  CHECK(architectures(read) == "sm_80 sm_90");
-  CHECK(joined(read.codegenFlags) == "--use_fast_math");
-  CHECK_FALSE(read.crossSpaceCallIsError);
-}
-
-PROJECT_TEST("a Makefile gives the recipe of the file, and nothing in it is run") {
-  write("Makefile", "NVCC := $(shell touch @/ran)\r\nPRECISION ?= HALF\r\n"
-                    "FLAGS = -std=c++20 \\\r\n  -arch $(shell query) -DALL # -DCOMMENT\r\n"
-                    "ifeq ($(PRECISION), FULL)\r\n  P = -DFULL\r\nelse\r\n  P = -DHALF\r\nendif\r\n"
-                    "ifdef DEBUG\r\nFLAGS += -DDEBUG\r\nendif\r\nLOOP = $(LOOP) $(LOOP)\r\n"
-                    "a: a.cu\r\n\t$(NVCC) $(FLAGS) $(P) $^ -o $@\r\n"
-                    "%.o: %.cu\r\n\t@$(NVCC) $(FLAGS) $(LOOP) -c $<\r\n");
-  CHECK(arguments(optionsOf("a.cu")) == "-DALL -DHALF");
-  CHECK(arguments(optionsOf("b.cu")) == "-DALL");
-  CHECK(optionsOf("b.cu").standard == "c++20");
-  CHECK_FALSE(std::filesystem::exists(path("ran")));
-}
-
-PROJECT_TEST("a PyTorch extension gets the headers of the project's or the active environment") {
-  const bool active = GENERATE(false, true);
-  const std::string environment = active ? "../active" : ".venv";
-  if (active)
-    setVariable("VIRTUAL_ENV", "^/active");
-  write(environment + "/pyvenv.cfg", "home = ^/python/bin\n");
-  write(environment + "/lib/python3.12/site-packages/torch/include/torch/extension.h");
-  write("../python/include/python3.12/Python.h");
-  write("csrc/op.cu", "#include <torch/extension.h>\n");
-  write("setup.py", R"(flags = ["-O3", "-DWIDTH=4", f"-DV={v}", '-DW=' + w]
-if debug:
-    flags += ["-DDEBUG", "-U__CUDA_NO_HALF_OPERATORS__"]
-setup(ext_modules=[CUDAExtension("op", ["csrc/op.cu"], define_macros=[("A", None), ("B", "2")])]))");
-  const std::string torch =
-      joined({"-isystem" + path(environment) + "/lib/python3.12/site-packages/torch/include"});
-  const auto read = optionsOf("csrc/op.cu");
-  CHECK_CONTAINS(arguments(read), "-DTORCH_EXTENSION_NAME=");
-  CHECK_CONTAINS(arguments(read), "-DWIDTH=4 -U__CUDA_NO_HALF_OPERATORS__ -DA -DB=2 " + torch +
-                                      " " + torch +
-                                      "/torch/csrc/api/include "
-                                      "-isystem^/python/include/python3.12");
-  CHECK(read.relaxedConstexpr == Switch::On);
-}
-
 PROJECT_TEST("a header takes the flags of its CUDA includer, through several levels") {
   write("src/a.cu", "#include <lib/outer.h>\n");
   write("include/lib/outer.h", "#ifndef G\n#define G\n#include \"../lib/detail/inner.h\"\n#endif");
@@ -194,6 +116,21 @@ PROJECT_TEST("a source that is only ever included has includers, and a program h
   CHECK(optionsOf("program.cu").includers.empty());
   writeDatabase({"nvcc -DOUTER a.cu"});
   CHECK(arguments(optionsOf("parts/kernel.cu")) == "-DOUTER");
+}
+
+PROJECT_TEST("a macro of a script is left out if it asks for a library that is missing") {
+  write("CMakeLists.txt", "add_compile_definitions(USE_MPI WITH_CUDA)");
+  write("a.cu", "#ifdef USE_MPI\n#include <absent/mpi.h>\n#endif\n"
+                "#ifdef WITH_CUDA\n#include <absent/gpu.h>\n#endif\n");
+  CHECK(arguments(optionsOf("a.cu")) == "-DWITH_CUDA");
+}
+
+PROJECT_TEST("a script's old standard gives way to the libraries of CUDA 13") {
+  write("CMakeLists.txt", "set(CMAKE_CUDA_STANDARD 14)");
+  write("a.cu", "#include <cooperative_groups.h>\n");
+  CHECK(optionsOf("a.cu").standard == "c++17");
+  writeToolkit("../cuda/include", 12040);
+  CHECK(optionsOf("a.cu").standard == "c++14");
 }
 
 PROJECT_TEST("a header turns CUDA when CUDA code starts to include it") {

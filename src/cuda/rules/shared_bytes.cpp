@@ -15,21 +15,37 @@ namespace {
 
 using namespace clang;
 
-/// The shared variable that `place` is a part of, if it plainly is.
-const VarDecl* sharedVariableOf(const Expr* place) {
+bool isConstant(const Expr& value, const ASTContext& context) {
+  return !value.isValueDependent() && value.isEvaluatable(context);
+}
+
+/// Whether it has the form `for (…; i < 0; …)`, as a template's argument can make it.
+bool makesNoRound(const ForStmt& loop, const ASTContext& context) {
+  const auto* test = dyn_cast_or_null<BinaryOperator>(loop.getCond());
+  return test != nullptr && test->getOpcode() == BO_LT && isConstant(*test->getRHS(), context) &&
+         test->getRHS()->getType()->isIntegerType() &&
+         test->getRHS()->EvaluateKnownConstInt(context).isNonPositive();
+}
+
+/// The shared array that `place` is a varying element of, if it plainly is. An array with only
+/// constant indices is split into its elements.
+const VarDecl* sharedArrayOf(const Expr* place, const ASTContext& context) {
+  bool varies = false;
   while (true) {
     place = place->IgnoreParenImpCasts();
     if (const auto* element = dyn_cast<ArraySubscriptExpr>(place);
-        element != nullptr && element->getBase()->IgnoreParenImpCasts()->getType()->isArrayType())
+        element != nullptr && element->getBase()->IgnoreParenImpCasts()->getType()->isArrayType()) {
+      varies |= !isConstant(*element->getIdx(), context);
       place = element->getBase();
-    else if (const auto* member = dyn_cast<MemberExpr>(place); member && !member->isArrow())
+    } else if (const auto* member = dyn_cast<MemberExpr>(place); member && !member->isArrow()) {
       place = member->getBase();
-    else
+    } else {
       break;
+    }
   }
   const auto* name = dyn_cast<DeclRefExpr>(place);
   const auto* variable = name != nullptr ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
-  return variable != nullptr && !variable->hasExternalStorage() &&
+  return varies && variable != nullptr && !variable->hasExternalStorage() &&
                  memorySpaceOf(*variable) == MemorySpace::Shared
              ? variable
              : nullptr;
@@ -65,14 +81,16 @@ void checkSharedBytes(const FunctionDecl& kernel, Report& report) {
       ruledOut.insert(truth ? branch->getElse() : branch->getThen());
       forEachEvaluated(truth ? branch->getThen() : branch->getElse(), context,
                        [&](const Stmt& inner) { mayEndEarly |= isa<ReturnStmt>(inner); });
+    } else if (const auto* loop = dyn_cast<ForStmt>(&node); loop && makesNoRound(*loop, context)) {
+      ruledOut.insert(loop->getBody());
     } else if (const auto* choice = dyn_cast<SwitchStmt>(&node)) {
       ruledOut.insert(choice->getBody());
     } else if (const auto* load = dyn_cast<ImplicitCastExpr>(&node);
                load != nullptr && load->getCastKind() == CK_LValueToRValue && !mayEndEarly) {
-      uses[sharedVariableOf(load->getSubExpr())].isLoaded = true;
+      uses[sharedArrayOf(load->getSubExpr(), context)].isLoaded = true;
     } else if (const auto* store = dyn_cast<BinaryOperator>(&node);
                store != nullptr && store->isAssignmentOp()) {
-      uses[sharedVariableOf(store->getLHS())].isStored = true;
+      uses[sharedArrayOf(store->getLHS(), context)].isStored = true;
     }
   });
 

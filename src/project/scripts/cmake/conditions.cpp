@@ -148,7 +148,7 @@ private:
     std::optional<bool> truth;
     if (const std::optional<std::string> value = interpreter_.find(word))
       truth = isKnown(*value) ? std::optional(!isOffValue(*value)) : std::nullopt;
-    else if (isCudaSwitch(word) || isOtherGpuName(word) || !word.ends_with("_FOUND"))
+    else
       truth = isCudaSwitch(word);
     return decidedBy(word, truth, "ON");
   }

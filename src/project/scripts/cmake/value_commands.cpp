@@ -375,6 +375,12 @@ bool runValueCommand(StringRef name, const Words& words, Interpreter& cmake) {
   } else if (name == "aux_source_directory") {
     runFile({{"GLOB", "ARGN", words[0] + "/*.c*"}}, cmake);
     runList({{"APPEND", words[1], cmake.valueOf("ARGN")}}, cmake);
+  } else if (const Strings output = words.after("RUN_OUTPUT_VARIABLE");
+             name == "try_run" && !output.empty() && output[0].ends_with("COMPUTE_CAPABILITY")) {
+    // A build that asks the GPU what it is fails without an answer.
+    cmake.set(words[0], "0");
+    cmake.set(words[1], "TRUE");
+    cmake.set(output[0], "80");
   } else if (name.starts_with("find_") || name.starts_with("try_")) {
     cmake.setInCache(words[0], unknown(), false);
   } else if (name.starts_with("check_") && words.all.size() > 1) {
