@@ -54,7 +54,6 @@ TEST_CASE("CUDA 12's everyday headers parse, however they are laid out", "[cuda1
     variable = "CUDA_HOME=" + installed.root();
   }
   SECTION("pip") {
-    installed.write("pyvenv.cfg", "");
     const fs::path site = installed.path("lib/python3.12/site-packages/nvidia");
     for (const fs::path& entry : fs::directory_iterator(headers)) {
       const std::string name = entry.filename();
@@ -62,7 +61,8 @@ TEST_CASE("CUDA 12's everyday headers parse, however they are laid out", "[cuda1
       const char* package = name == "crt" ? "cuda_nvcc" : isCccl ? "cuda_cccl" : "cuda_runtime";
       linkHeaders(entry, site / package / "include" / name);
     }
-    variable = "VIRTUAL_ENV=" + installed.root();
+    // A toolkit with an nvcc comes before an environment's headers, unless those are named.
+    variable = "CUDA_HOME=" + site.string();
   }
   const std::string path = folder.write(
       "a.cu", std::string(kEveryday) + "static_assert(CUDART_VERSION / 1000 == 12);\n");

@@ -123,7 +123,7 @@ PROJECT_TEST("switches are off unless the command turns them on") {
 PROJECT_TEST("flags about diagnostics") {
   constexpr const char* kCrossing = "cross-execution-space-call";
   CHECK(nvcc("-Werror reorder,cross-execution-space-call").warnings.isErrorKind(kCrossing));
-  CHECK(nvcc("--Werror=all-warnings").warnings.isErrorKind(kCrossing));
+  CHECK(nvcc("--Werror=all-warnings").warnings.isError(20011));
   CHECK_FALSE(nvcc("-Werror reorder -Xcompiler -Werror").warnings.isErrorKind(kCrossing));
   CHECK(nvcc("-diag-error 177").warnings.isError(177));
   CHECK_FALSE(nvcc("-diag-error 177").warnings.isError(550));

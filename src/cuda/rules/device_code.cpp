@@ -195,6 +195,12 @@ private:
       if (array != nullptr && array->getType()->isArrayType() && isConstant(*array) &&
           !element->getIdx()->isValueDependent() && !element->getIdx()->isEvaluatable(context))
         reportVariable(caller, *element->getBase(), *array, "declare it __constant__");
+    } else if (const auto* address = dyn_cast<UnaryOperator>(&node);
+               address != nullptr && address->getOpcode() == UO_AddrOf) {
+      if (const VarDecl* variable = hostVariableOf(*address->getSubExpr());
+          variable != nullptr && isConstant(*variable) && variable->getType()->isScalarType())
+        reportVariable(caller, *address->getSubExpr(), *variable,
+                       "its address needs its storage, so declare it __constant__");
     } else if (const auto* call = dyn_cast<CallExpr>(&node);
                call != nullptr && call->getDirectCallee() != nullptr &&
                !call->getDirectCallee()->isConstexpr() && call->getBuiltinCallee() == 0) {

@@ -60,7 +60,8 @@ private:
     rejectIf(kernel_.getExceptionSpecType() != EST_None, "cannot have an exception specification");
     rejectIf(kernel_.isOverloadedOperator(), "cannot be an operator");
     const FunctionDecl* pattern = kernel_.getTemplateInstantiationPattern();
-    rejectIf(isDefinition && (pattern ? pattern : &kernel_)->getFriendObjectKind() != Decl::FOK_None,
+    rejectIf(isDefinition &&
+                 (pattern ? pattern : &kernel_)->getFriendObjectKind() != Decl::FOK_None,
              "cannot be defined in a friend declaration");
     rejectIf(says(kernel_, "launch_bounds") && says(kernel_, "maxnreg"),
              "cannot have both __launch_bounds__ and __maxnreg__");

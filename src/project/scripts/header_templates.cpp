@@ -1,7 +1,7 @@
 #include "header_templates.h"
 
-#include "../lists.h"
-#include "../paths.h"
+#include "lists.h"
+#include "paths.h"
 
 #include "cudals/project/file_kinds.h"
 #include "cudals/project/words.h"

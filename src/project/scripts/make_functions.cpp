@@ -1,7 +1,7 @@
 #include "make_functions.h"
 
-#include "../lists.h"
-#include "../paths.h"
+#include "lists.h"
+#include "paths.h"
 
 #include "cudals/text/strings.h"
 

@@ -1,8 +1,8 @@
-#include "../lists.h"
-#include "../paths.h"
 #include "build_scripts.h"
+#include "lists.h"
 #include "make_functions.h"
 #include "open_conditions.h"
+#include "paths.h"
 
 #include "cudals/project/words.h"
 

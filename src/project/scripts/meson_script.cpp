@@ -1,7 +1,7 @@
-#include "../lists.h"
-#include "../paths.h"
 #include "header_templates.h"
+#include "lists.h"
 #include "meson_syntax.h"
+#include "paths.h"
 #include "python/interpreter.h"
 #include "script_targets.h"
 

@@ -1,6 +1,6 @@
 #include "meson_syntax.h"
 
-#include "../lists.h"
+#include "lists.h"
 
 #include "cudals/text/strings.h"
 

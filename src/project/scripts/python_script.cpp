@@ -1,4 +1,4 @@
-#include "../paths.h"
+#include "paths.h"
 #include "python/interpreter.h"
 #include "script_targets.h"
 

@@ -1,7 +1,7 @@
 #include "script_flags.h"
 
-#include "../lists.h"
-#include "../paths.h"
+#include "lists.h"
+#include "paths.h"
 
 #include "cudals/project/file_kinds.h"
 

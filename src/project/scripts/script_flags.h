@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../file_cache.h"
+#include "file_cache.h"
 
 #include <llvm/ADT/StringRef.h>
 

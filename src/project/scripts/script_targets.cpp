@@ -1,6 +1,6 @@
 #include "script_targets.h"
 
-#include "../paths.h"
+#include "paths.h"
 
 #include <llvm/ADT/STLExtras.h>
 

@@ -1,7 +1,7 @@
 #include "cmake_project.h"
 
-#include "../../lists.h"
-#include "../../paths.h"
+#include "lists.h"
+#include "paths.h"
 
 #include "cudals/project/file_kinds.h"
 #include "cudals/project/words.h"

@@ -1,6 +1,6 @@
-#include "../../lists.h"
-#include "../header_templates.h"
 #include "interpreter.h"
+#include "lists.h"
+#include "scripts/header_templates.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>

@@ -1,6 +1,6 @@
-#include "../../lists.h"
-#include "../header_templates.h"
+#include "lists.h"
 #include "model.h"
+#include "scripts/header_templates.h"
 
 #include <llvm/ADT/StringExtras.h>
 

@@ -1,7 +1,7 @@
 // The commands that make targets, and set the properties of targets, folders and sources.
 
-#include "../../lists.h"
 #include "interpreter.h"
+#include "lists.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>

@@ -1,9 +1,9 @@
 // The commands that work on variables: lists, strings, paths, files and searches.
 
-#include "../../lists.h"
-#include "../../paths.h"
-#include "../header_templates.h"
 #include "interpreter.h"
+#include "lists.h"
+#include "paths.h"
+#include "scripts/header_templates.h"
 
 #include "cudals/project/file_kinds.h"
 #include "cudals/project/words.h"

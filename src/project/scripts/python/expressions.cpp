@@ -1,5 +1,5 @@
-#include "../../lists.h"
 #include "interpreter.h"
+#include "lists.h"
 
 #include "cudals/text/strings.h"
 

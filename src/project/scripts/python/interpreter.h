@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../script_flags.h"
+#include "scripts/script_flags.h"
 #include "syntax.h"
 
 #include <llvm/ADT/ArrayRef.h>

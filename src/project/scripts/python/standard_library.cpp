@@ -1,6 +1,6 @@
-#include "../../lists.h"
-#include "../../paths.h"
 #include "interpreter.h"
+#include "lists.h"
+#include "paths.h"
 
 #include "cudals/project/words.h"
 #include "cudals/text/strings.h"

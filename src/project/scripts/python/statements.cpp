@@ -1,6 +1,6 @@
-#include "../../lists.h"
-#include "../../paths.h"
 #include "interpreter.h"
+#include "lists.h"
+#include "paths.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/SaveAndRestore.h>

@@ -1,0 +1,118 @@
+//// void-pointer-arithmetic
+void* f(void* p) { return p + 4; }
+//// size-of-void
+int f() { return sizeof(void); }
+//// initialized-variable-array
+int f(int n) { int a[n] = {}; return a[0]; }
+//// unroll-before-a-statement
+__global__ void k(int* p) {
+#pragma unroll
+  *p = 1;
+}
+//// unroll-twice
+__global__ void k(int* p) {
+#pragma unroll
+#pragma unroll 2
+  for (int i = 0; i < 4; ++i) p[i] = i;
+}
+//// unroll-zero
+__global__ void k(int* p) {
+#pragma unroll 0
+  for (int i = 0; i < 4; ++i) p[i] = i;
+}
+//// false-as-null
+__global__ void k(int** p) { *p = false; } // error: nvcc
+//// pointer-ordered-with-zero
+__global__ void k(int* p) { if (p > 0) *p = 1; }
+//// pointer-to-small-integer
+__global__ void k(int* p) { *p = (int)p; }
+//// address-of-temporary
+struct S { int x; };
+__device__ int read(const S* s) { return s->x; }
+__global__ void k(int* p) { *p = read(&S{1}); } // error: nvcc
+//// address-of-temporary-on-the-host
+struct S { int x; };
+int read(const S* s);
+int f() { return read(&S{1}); } // error
+//// jump-past-an-initializer
+__global__ void k(int* p) {
+  switch (*p) {
+  case 0:
+    int x = 1;
+    *p = x;
+  case 1:
+    break;
+  }
+}
+//// jump-past-an-initializer-on-the-host
+void f(int* p) {
+  switch (*p) {
+  case 0:
+    int x = 1;
+    *p = x;
+  case 1: // error
+    break;
+  }
+}
+//// missing-template-on-device
+struct S { template <int N> __device__ int get(int x) { return N + x; } };
+template <class T> __global__ void k(T t, int* p) { *p = t.get<1>(2); }
+void f(int* p) { k<<<1, 1>>>(S{}, p); }
+//// missing-typename-on-device
+struct S { using Value = int; };
+template <class T> __global__ void k(int* p) { T::Value x = 1; *p = x; } // error
+void f(int* p) { k<S><<<1, 1>>>(p); }
+//// missing-typename-on-the-host
+struct S { using Value = int; };
+template <class T> int g() { T::Value x = 1; return x; } // error
+int f() { return g<S>(); }
+//// member-of-a-dependent-base
+template <class T> struct B { __device__ int get() { return 1; } };
+template <class T> struct D : B<T> { __device__ int twice() { return 2 * get(); } }; // error
+__global__ void k(int* p) { *p = D<int>().twice(); }
+//// uncaptured-float-constant
+__global__ void k(float* p) { const float scale = 2.0f; *p = [] { return scale; }(); }
+//// uncaptured-variable
+__global__ void k(float* p) { float scale = *p; *p = [] { return scale; }(); } // error
+//// integer-for-bool
+template <bool B> __device__ int f() { return B; }
+__global__ void k(int* p) { *p = f<2>(); }
+//// narrowing-variable
+__global__ void k(float* p, int n) { float a[] = {n}; *p = a[0]; }
+//// gcc-built-ins
+__global__ void k(int* p) { if (__builtin_expect(*p, 0)) __builtin_unreachable(); __builtin_assume(*p == 0); }
+//// clang-is-not-defined
+#ifdef __clang__
+#error not nvcc
+#endif
+static_assert(__GNUC__ >= 5 && __CUDACC_VER_MAJOR__ >= 12);
+//// noinline-in-both-spellings
+#include <memory>
+__noinline__ __device__ int f() { return 1; }
+__attribute__((noinline)) int g() { return 1; }
+//// host-call-from-kernel
+int g();
+__global__ void k(int* p) { *p = g(); } // error
+//// host-call-from-both-sides
+int g();
+__host__ __device__ int f() { return g(); }
+//// host-call-from-both-sides-forbidden | -Werror cross-execution-space-call
+int g() { return 1; }
+__host__ __device__ int f() { return g(); } // error
+__global__ void k(int* p) { *p = f(); }
+//// device-call-from-host
+__device__ int g() { return 1; }
+int f() { return g(); } // error
+//// constexpr-host-call
+constexpr int g(int x) { return x; }
+__global__ void k(int* p) { *p = g(*p); } // error
+//// constexpr-host-call-relaxed | --expt-relaxed-constexpr
+constexpr int g(int x) { return x; }
+__global__ void k(int* p) { *p = g(*p); }
+//// overload-on-sides
+__host__ int f() { return 0; }
+__device__ int f() { return 1; } // error
+//// unused-variable-forbidden | -Werror all-warnings
+__global__ void k() { int unused; } // error
+//// unused-variable-suppressed | -Werror all-warnings -diag-suppress 177
+__global__ void k() { int unused; }
