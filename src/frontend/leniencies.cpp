@@ -122,6 +122,7 @@ Leniency leniencyOfGcc(const Diagnostic& diagnostic, const FunctionDecl* functio
   case diag::err_pragma_loop_invalid_argument_type:
   case diag::err_requires_positive_value:
   case diag::err_attribute_not_type_attr:
+  case diag::err_alignas_underaligned:
     return Leniency::Warning;
   case diag::err_sizeof_alignof_incomplete_or_sizeless_type:
     return when(!typeIn(diagnostic).isNull() && typeIn(diagnostic)->isVoidType(),

@@ -1,6 +1,7 @@
 # The targets reach into layers for parsers that have no public header.
 add_library(fuzz-targets OBJECT targets.cpp seeds.cpp)
-target_include_directories(fuzz-targets PRIVATE "${PROJECT_SOURCE_DIR}/src")
+target_include_directories(fuzz-targets PRIVATE "${PROJECT_SOURCE_DIR}/src"
+                           "${PROJECT_SOURCE_DIR}/src/project")
 target_precompile_headers(fuzz-targets REUSE_FROM test-helpers)
 target_link_libraries(fuzz-targets PUBLIC test-helpers cudals-cli)
 

@@ -116,3 +116,9 @@ __device__ int f() { return 1; } // error
 __global__ void k() { int unused; } // error
 //// unused-variable-suppressed | -Werror all-warnings -diag-suppress 177
 __global__ void k() { int unused; }
+//// alignment-below-the-types
+struct alignas(128) Map { int x; };
+struct Packed { alignas(1) int x; };
+template <class T> int f() { alignas(64) T map{}; return map.x; }
+int g() { alignas(64) Map map{}; return map.x + f<Map>(); }
+__global__ void k(int* p) { alignas(2) int x = 1; *p = x; }
