@@ -48,7 +48,7 @@ EntryFile readPack(const std::string& pack) {
   const Result<std::string> text = text::readTextFile(pack, kMaxPackBytes);
   if (!text)
     return {{}, {{pack, 0, text.error().message}}};
-  return parsePack(pack, *text);
+  return parsePack(pack, text::settingsAsUtf8(*text));
 }
 
 /// The components of a qualified name, without template arguments and with aliases spelled out.

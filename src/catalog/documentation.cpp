@@ -1,6 +1,7 @@
 #include "cudals/catalog/documentation.h"
 
 #include "cudals/text/escaping.h"
+#include "cudals/text/strings.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -75,15 +76,15 @@ std::string proseToMarkdown(std::string_view prose) {
   // On one line, no code span can be cut short by the start of a block.
   std::string line(prose);
   std::ranges::replace_if(line, [](char c) { return c == '\n' || c == '\r'; }, ' ');
+  // An empty span shows nothing, so the text on its two sides has to be escaped as one.
+  text::replaceAll(line, "``", "");
   std::string markdown;
   for (llvm::StringRef rest = llvm::StringRef(line).ltrim(); !rest.empty();) {
     const auto [before, opened] = rest.split('`');
     if (!opened.contains('`'))
       return markdown + text::escapeMarkdown(rest);
     const auto [code, after] = opened.split('`');
-    // Two spans that touch would read as one with a longer fence.
-    markdown += before.empty() && markdown.ends_with('`') ? " " : text::escapeMarkdown(before);
-    markdown += text::markdownCode(code);
+    markdown += text::escapeMarkdown(before) + text::markdownCode(code);
     rest = after;
   }
   return markdown;

@@ -3,6 +3,7 @@
 #include "checks.h"
 #include "cudals/cuda/attributes.h"
 #include "cudals/cuda/evaluator/syntax.h"
+#include "written_types.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>
@@ -33,8 +34,9 @@ struct Operands {
   bool hasInteger = false;
   /// Whether anything but a literal is a double, which shows that the precision is wanted.
   bool hasDouble = false;
-  /// Whether float literals would also change a deduced type.
-  bool changesType = false;
+  /// The computation, if its result becomes a float rather than a truth, an integer or the value
+  /// from which a type is deduced.
+  const Expr* narrowed = nullptr;
 
   void add(const Expr* root, const ASTContext& context) {
     eval::walk(root, [&](const Stmt& part) {
@@ -104,12 +106,15 @@ std::optional<Operands> narrowedComputation(const Stmt& statement, const Functio
         !isa<BinaryOperator>(choice->getFalseExpr()->IgnoreParens()))
       return std::nullopt;
     operands.add(conversion->getSubExpr(), context);
+    if (isFloat(conversion))
+      operands.narrowed = conversion->getSubExpr();
     operands.hasFloat |=
         operands.hasInteger && isFloat(conversion) && isa<ImplicitCastExpr>(conversion);
   } else if (binary && binary->isCompoundAssignmentOp() && isFloat(binary->getLHS()) &&
              isDouble(binary->getRHS())) {
     operands.add(binary->getRHS(), context);
     operands.hasFloat = true;
+    operands.narrowed = binary;
   } else if (binary && binary->isComparisonOp() && isDouble(binary->getLHS())) {
     operands.add(binary->getLHS(), context);
     operands.add(binary->getRHS(), context);
@@ -122,7 +127,6 @@ std::optional<Operands> narrowedComputation(const Stmt& statement, const Functio
       return std::nullopt;
   } else if (const Expr* value = deducedValue(statement, function); value && isDouble(value)) {
     operands.add(value, context);
-    operands.changesType = true;
   }
   if (!operands.hasFloat || operands.hasDouble || operands.literals.empty() ||
       !llvm::all_of(operands.literals, fitsFloat))
@@ -130,7 +134,47 @@ std::optional<Operands> narrowedComputation(const Stmt& statement, const Functio
   return operands;
 }
 
-void report(Reporter& reporter, const Operands& operands, bool isGeneric) {
+/// Whether the literal has no more digits than a float keeps.
+bool survivesInFloat(const FloatingLiteral* literal) {
+  const double value = literal->getValueAsApproximateDouble();
+  double shortest = 0;
+  return !StringRef(fmt::format("{}", static_cast<float>(value))).getAsDouble(shortest) &&
+         shortest == value;
+}
+
+/// Whether the computation in floats stays within the rounding of its operands. A second sum can
+/// cancel the first, a product of two variables or an extreme factor can overflow on the way, and a
+/// function can magnify an error: each is a reason to compute in doubles on purpose.
+bool keepsValueInFloat(const Operands& operands, const ASTContext& context) {
+  constexpr double kModerate = 1e4;
+  int operations = 0;
+  int sums = 0;
+  bool keeps = operands.narrowed != nullptr && llvm::all_of(operands.literals, survivesInFloat);
+  eval::walk(operands.narrowed, [&](const Stmt& part) {
+    const auto* expression = cast<Expr>(&part);
+    if (!isDouble(expression) && expression != operands.narrowed)
+      return false;
+    const auto* binary = dyn_cast<BinaryOperator>(expression);
+    if (binary == nullptr) {
+      keeps &= isa<FloatingLiteral, ParenExpr, ImplicitCastExpr, UnaryOperator>(expression);
+      return keeps;
+    }
+    const int constants = static_cast<int>(binary->getLHS()->isEvaluatable(context)) +
+                          static_cast<int>(binary->getRHS()->isEvaluatable(context));
+    const bool isSum =
+        llvm::is_contained({BO_Add, BO_Sub, BO_AddAssign, BO_SubAssign}, binary->getOpcode());
+    ++operations;
+    keeps &= isSum ? ++sums == 1 && constants < 2 : constants > 0;
+    return keeps;
+  });
+  return keeps &&
+         (operations == 1 || llvm::all_of(operands.literals, [](const FloatingLiteral* each) {
+            const double size = std::fabs(each->getValueAsApproximateDouble());
+            return 1 / kModerate <= size && size <= kModerate;
+          }));
+}
+
+void report(Reporter& reporter, const Operands& operands, bool isGeneric, bool isCertain) {
   const FloatingLiteral* first = operands.literals.front();
   model::Diagnostic* finding = reporter.report(
       "double-precision-literal", eval::Site{first},
@@ -139,7 +183,7 @@ void report(Reporter& reporter, const Operands& operands, bool isGeneric) {
   // Another instantiation may be for doubles.
   if (!finding || isGeneric)
     return;
-  model::Fix fix{.title = "Use float literals", .certain = !operands.changesType};
+  model::Fix fix{.title = "Use float literals", .certain = isCertain};
   for (const FloatingLiteral* literal : operands.literals) {
     const std::optional<Range> range = reporter.unit().spelledRangeOf(literal->getLocation());
     if (!range)
@@ -154,13 +198,22 @@ void report(Reporter& reporter, const Operands& operands, bool isGeneric) {
 } // namespace
 
 void checkDoubleLiterals(Reporter& reporter, Functions functions) {
+  WrittenTypes types(reporter.unit());
   for (const FunctionDecl* function : functions) {
     if (cuda::executionSpaceOf(*function) == cuda::ExecutionSpace::Host)
       continue;
     eval::walk(function->getBody(), [&](const Stmt& statement) {
-      if (const std::optional<Operands> operands = narrowedComputation(statement, *function))
-        report(reporter, *operands, function->isTemplateInstantiation());
-      return !isa<LambdaExpr>(statement);
+      if (!isa<Expr, DeclStmt, ReturnStmt>(statement))
+        return true;
+      eval::walk(&statement, [&](const Stmt& part) {
+        if (const std::optional<Operands> operands = narrowedComputation(part, *function))
+          report(reporter, *operands, function->isTemplateInstantiation(),
+                 !function->isDependentContext() &&
+                     keepsValueInFloat(*operands, function->getASTContext()) &&
+                     types.areFixed(statement, *function));
+        return !isa<LambdaExpr>(part);
+      });
+      return false;
     });
   }
 }

@@ -27,10 +27,6 @@ constexpr std::int64_t kFewestSteps = 40'000;
 /// A size that no block divides, to try grids that are rounded up.
 constexpr std::int64_t kRaggedSize = 3001;
 
-bool isSameFinding(const Diagnostic& left, const Diagnostic& right) {
-  return left.code == right.code && left.range.start.line == right.range.start.line;
-}
-
 /// What a host function does that makes it worth running.
 struct Interest {
   SmallVector<const Stmt*, 2> launches;
@@ -83,7 +79,7 @@ public:
     spreadInterest();
   }
 
-  std::vector<Diagnostic> run() && {
+  Results run() && {
     for (const auto& [function, interest] : hosts_) {
       if (!function->isMain())
         continue;
@@ -106,10 +102,34 @@ public:
       if (interest.returnsAfterAllocating && called_.contains(function))
         findLeaksOnOtherPaths(*function);
     spdlog::debug("checks: {} steps", budget_ - stepsLeft_);
-    return std::move(findings_);
+    return {std::move(findings_), unchecked()};
   }
 
 private:
+  /// A function counts as checked once one run of it has had enough steps.
+  void noteRun(const FunctionDecl& function, bool ranOutOfSteps) {
+    lackedSteps_.insert({function.getCanonicalDecl(), true}).first->second &= ranOutOfSteps;
+  }
+
+  std::vector<model::Note> unchecked() const {
+    const frontend::ParsedUnit& unit = reporter_.unit();
+    std::map<Location, std::string> byPlace;
+    for (const auto& [function, lacked] : lackedSteps_) {
+      const FunctionDecl* definition = function->getDefinition();
+      if (!lacked || definition == nullptr || unit.isInThirdParty(definition->getLocation()))
+        continue;
+      if (const std::optional<Location> place = unit.locationOf(definition->getLocation()))
+        byPlace.emplace(*place, fmt::format("the checks ran out of steps {} '{}'",
+                                            evaluator_.hasEntered(*function) ? "in" : "before",
+                                            function->getNameAsString()));
+    }
+    std::vector<model::Note> notes;
+    notes.reserve(byPlace.size());
+    for (auto& [place, message] : byPlace)
+      notes.push_back({place, std::move(message)});
+    return notes;
+  }
+
   void spreadInterest() {
     for (bool changed = true; std::exchange(changed, false);)
       for (auto& [function, interest] : hosts_)
@@ -146,12 +166,17 @@ private:
 
   eval::RunSummary runHost(const FunctionDecl& function, bool defaultArguments) {
     std::optional<eval::RunOptions> options = nextOptions();
-    if (!options)
+    if (!options) {
+      noteRun(function, true);
       return {};
+    }
     options->defaultArguments = defaultArguments;
     eval::RunSummary summary = evaluator_.runHost(function, *options);
     stepsLeft_ -= summary.steps;
     keep(reporter_.take());
+    noteRun(function, summary.ranOutOfSteps);
+    for (const eval::KernelRun& run : summary.kernelRuns)
+      noteRun(*run.kernel, run.ranOutOfSteps);
     for (const eval::UnshapedLaunch& launch : summary.unshapedLaunches)
       if (auto* kernel = kernels_.find(launch.kernel->getCanonicalDecl()); kernel != kernels_.end())
         kernel->second = launch.block;
@@ -193,7 +218,8 @@ private:
   void runKernel(const FunctionDecl& kernel, const eval::Dim3& known) {
     const std::optional<eval::RunOptions> options = nextOptions();
     if (!options)
-      return;
+      return noteRun(kernel, true);
+    bool ranOutOfSteps = false;
     std::optional<std::vector<Diagnostic>> inAll;
     std::optional<std::vector<Diagnostic>> inSuited;
     const auto narrow = [](std::optional<std::vector<Diagnostic>>& common,
@@ -210,12 +236,16 @@ private:
       if (inSuited && (inSuited->empty() || isOneWarp))
         break;
       reporter_.takeShapeDoubt();
-      stepsLeft_ -= evaluator_.runKernel(kernel, shape, *options).steps;
+      const eval::RunSummary summary = evaluator_.runKernel(kernel, shape, *options);
+      stepsLeft_ -= summary.steps;
+      ranOutOfSteps |=
+          llvm::any_of(summary.kernelRuns, std::mem_fn(&eval::KernelRun::ranOutOfSteps));
       const std::vector<Diagnostic> found = reporter_.take();
       narrow(inAll, found);
       if (!reporter_.takeShapeDoubt())
         narrow(inSuited, found);
     }
+    noteRun(kernel, ranOutOfSteps);
     keep(inSuited.value_or(inAll.value_or(std::vector<Diagnostic>())));
   }
 
@@ -226,6 +256,7 @@ private:
   llvm::MapVector<const FunctionDecl*, eval::Dim3> kernels_;
   std::set<const FunctionDecl*> called_;
   std::vector<Diagnostic> findings_;
+  llvm::MapVector<const FunctionDecl*, bool> lackedSteps_;
   const std::int64_t budget_ =
       std::clamp<std::int64_t>(kStepsPerByte * reporter_.unit().source().text.size(),
                                kFewestStepsPerFile, kMostStepsPerFile);
@@ -234,17 +265,16 @@ private:
 
 } // namespace
 
-std::vector<Diagnostic> explore(eval::Evaluator& evaluator, Reporter& reporter,
-                                Functions functions) {
+Results explore(eval::Evaluator& evaluator, Reporter& reporter, Functions functions) {
   std::vector<std::unique_ptr<Check>> checks;
   std::vector<eval::Observer*> observers;
   observers.reserve(std::size(kEvaluatingChecks));
   for (const auto make : kEvaluatingChecks)
     observers.push_back(checks.emplace_back(make(reporter)).get());
   evaluator.setObservers(std::move(observers));
-  std::vector<Diagnostic> findings = Exploration(evaluator, reporter, functions).run();
+  Results results = Exploration(evaluator, reporter, functions).run();
   evaluator.setObservers({});
-  return findings;
+  return results;
 }
 
 } // namespace cudals::checks

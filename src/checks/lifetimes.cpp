@@ -145,8 +145,7 @@ private:
     const auto* call = dyn_cast<CallExpr>(release.site.statement);
     // `free` returns nothing, so it cannot take the place of a call whose result may be checked.
     if (call && call->getNumArgs() == 1 && isOfRuntime(object.allocator))
-      reporter.offer(finding, "Use " + right, call->getCallee(), right,
-                     release.site.call == object.origin.call);
+      reporter.offer(finding, "Use " + right, call->getCallee(), right);
   }
 
   bool evaluated_ = false;

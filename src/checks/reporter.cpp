@@ -101,13 +101,21 @@ bool Reporter::hasReported(std::string_view id, const eval::Site& site) const {
   return statements_.contains({site.statement, id});
 }
 
-model::Diagnostic* Reporter::report(std::string_view id, const Range& range, std::string message) {
-  if (!lines_.emplace(id, range.start.line).second)
-    return nullptr;
-  return &findings_.emplace_back(model::Diagnostic{.range = range,
-                                                   .severity = findCheck(id)->defaultSeverity,
-                                                   .code = std::string(id),
-                                                   .message = std::move(message)});
+FindingIdentity identityOf(const model::Diagnostic& finding) {
+  const Location origin = finding.origin.value_or(Location());
+  return {finding.range.start.line, finding.code, origin.path, origin.range.start.line};
+}
+
+model::Diagnostic* Reporter::report(std::string_view id, const Range& range, std::string message,
+                                    std::optional<Location> origin) {
+  model::Diagnostic finding{.range = range,
+                            .severity = findCheck(id)->defaultSeverity,
+                            .code = std::string(id),
+                            .message = std::move(message),
+                            .origin = std::move(origin)};
+  return identities_.insert(identityOf(finding)).second
+             ? &findings_.emplace_back(std::move(finding))
+             : nullptr;
 }
 
 model::Diagnostic* Reporter::report(std::string_view id, const eval::Site& site,
@@ -119,9 +127,12 @@ model::Diagnostic* Reporter::report(std::string_view id, const eval::Site& site,
   if (!place || (isElsewhere && evaluation_.block() &&
                  findCheck(id)->defaultSeverity == model::Severity::Hint))
     return nullptr;
+  const eval::Site origin = inUsersCode(site);
+  const bool arisesHere = origin.statement == place.statement;
   model::Diagnostic* finding =
-      report(id, *unit_.rangeOf(rangeFor(*place.statement)), std::move(message));
-  if (const eval::Site origin = inUsersCode(site); origin.statement != place.statement)
+      report(id, *unit_.rangeOf(rangeFor(*place.statement)), std::move(message),
+             arisesHere || !origin ? std::nullopt : unit_.locationOf(rangeFor(*origin.statement)));
+  if (!arisesHere)
     note(finding, origin, "it happens here");
   eval::Site caller = evaluation_.callerOf(place);
   for (std::size_t count = 0; caller && count < kMaxCallNotes;
@@ -180,16 +191,16 @@ std::optional<Range> Reporter::spelledRange(const Stmt* code) const {
 }
 
 void Reporter::offer(model::Diagnostic* finding, std::string title, const Expr* replaced,
-                     std::string text, bool certain) const {
+                     std::string text) const {
   if (const std::optional<Range> range = finding ? spelledRange(replaced) : std::nullopt)
-    finding->fixes.push_back({std::move(title), {{*range, std::move(text)}}, certain});
+    finding->fixes.push_back({std::move(title), {{*range, std::move(text)}}});
 }
 
 std::vector<model::Diagnostic> Reporter::take() {
   std::vector<model::Diagnostic> taken(std::move_iterator(findings_.begin()),
                                        std::move_iterator(findings_.end()));
   findings_.clear();
-  lines_.clear();
+  identities_.clear();
   statements_.clear();
   blamed_.clear();
   return taken;

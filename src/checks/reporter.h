@@ -11,6 +11,13 @@ namespace cudals::checks {
 
 namespace eval = cuda::evaluator;
 
+/// A check has one finding for each line of the file, and for each line of a header behind it.
+using FindingIdentity = std::tuple<int, std::string, std::string, int>;
+FindingIdentity identityOf(const model::Diagnostic& finding);
+inline bool isSameFinding(const model::Diagnostic& left, const model::Diagnostic& right) {
+  return left.range.start.line == right.range.start.line && identityOf(left) == identityOf(right);
+}
+
 /// Collects findings, and puts the evaluator's places, threads and addresses into words.
 class Reporter {
 public:
@@ -21,17 +28,19 @@ public:
   const eval::Evaluation& evaluation() const { return evaluation_; }
 
   /// Adds a finding at the innermost place in the file that leads to `site`, with the calls on the
-  /// way as notes. Null if there is no such place, or its line has a finding of that check.
+  /// way as notes. Null if there is no such place, or the finding has been made before.
   model::Diagnostic* report(std::string_view id, const eval::Site& site, std::string message);
-  model::Diagnostic* report(std::string_view id, const Range& range, std::string message);
+  model::Diagnostic* report(std::string_view id, const Range& range, std::string message,
+                            std::optional<Location> origin = std::nullopt);
   /// Whether `report` has been given the statement, which saves composing a message again.
   bool hasReported(std::string_view id, const eval::Site& site) const;
   /// Each of these does nothing for a null `finding`.
   void note(model::Diagnostic* finding, const eval::Site& site, std::string message) const;
   void noteObject(model::Diagnostic* finding, const eval::Object& object) const;
-  /// Offers to replace an expression, if the file itself spells it.
+  /// Offers to replace an expression, if the file itself spells it. That changes what the program
+  /// does on the strength of one witness, so it is for a person to choose.
   void offer(model::Diagnostic* finding, std::string title, const clang::Expr* replaced,
-             std::string text, bool certain) const;
+             std::string text) const;
 
   /// The findings since the last call.
   std::vector<model::Diagnostic> take();
@@ -65,7 +74,7 @@ private:
   const frontend::ParsedUnit& unit_;
   const eval::Evaluation& evaluation_;
   std::deque<model::Diagnostic> findings_;
-  std::set<std::pair<std::string_view, int>> lines_;
+  std::set<FindingIdentity> identities_;
   std::set<std::pair<const clang::Stmt*, std::string_view>> statements_;
   std::set<eval::ObjectId> blamed_;
   bool shapeDoubted_ = false;

@@ -65,14 +65,14 @@ private:
   std::vector<FunctionTemplateDecl*> unusedKernels_;
 };
 
-std::vector<Diagnostic> findIn(const frontend::ParsedUnit& unit, Functions functions) {
+Results findIn(const frontend::ParsedUnit& unit, Functions functions) {
   eval::Evaluator evaluator(unit);
   Reporter reporter(unit, evaluator.evaluation());
-  std::vector<Diagnostic> findings = explore(evaluator, reporter, functions);
+  Results results = explore(evaluator, reporter, functions);
   for (const auto check : kSyntaxChecks)
     check(reporter, functions);
-  llvm::append_range(findings, reporter.take());
-  return findings;
+  llvm::append_range(results.findings, reporter.take());
+  return results;
 }
 
 /// Leaves each check's first hints, the last of which counts the rest.
@@ -94,38 +94,33 @@ void limitHints(std::vector<Diagnostic>& findings) {
 
 } // namespace
 
-std::vector<Diagnostic> runChecks(const frontend::ParsedUnit& device,
-                                  const frontend::ParsedUnit& host) {
+Results runChecks(const frontend::ParsedUnit& device, const frontend::ParsedUnit& host) {
   if (llvm::all_of(allChecks(), [&](const CheckInfo& check) {
         return model::isCheckOff(device.source().settings, check.id);
       }))
     return {};
   const std::clock_t start = std::clock();
-  std::vector<Diagnostic> findings = findIn(device, FunctionFinder(device).functions);
+  Results results = findIn(device, FunctionFinder(device).functions);
+  std::vector<Diagnostic>& findings = results.findings;
   if (&host != &device) {
     std::vector<const FunctionDecl*> hidden = FunctionFinder(host).functions;
     std::erase_if(hidden, [&](const FunctionDecl* function) {
       const std::optional<Range> name = host.rangeOf(function->getLocation());
       return !name || !device.isSkipped(name->start);
     });
-    if (!hidden.empty())
-      llvm::append_range(findings, findIn(host, hidden));
+    const Results more = hidden.empty() ? Results() : findIn(host, hidden);
+    llvm::append_range(findings, more.findings);
+    llvm::append_range(results.unchecked, more.unchecked);
   }
-  const auto place = [](const Diagnostic& finding) {
-    return std::tie(finding.range.start.line, finding.code);
-  };
   llvm::sort(findings, [&](const Diagnostic& left, const Diagnostic& right) {
-    return std::tuple_cat(place(left), std::tie(left.range, left.message)) <
-           std::tuple_cat(place(right), std::tie(right.range, right.message));
+    return std::tuple_cat(identityOf(left), std::tie(left.range, left.message)) <
+           std::tuple_cat(identityOf(right), std::tie(right.range, right.message));
   });
-  findings.erase(
-      llvm::unique(findings, [&](const Diagnostic& left,
-                                 const Diagnostic& right) { return place(left) == place(right); }),
-      findings.end());
+  findings.erase(llvm::unique(findings, isSameFinding), findings.end());
   model::applyCheckPolicy(findings, device.source().text, device.source().settings);
   limitHints(findings);
   spdlog::debug("checks: {} ms of processor time", (std::clock() - start) * 1000 / CLOCKS_PER_SEC);
-  return findings;
+  return results;
 }
 
 } // namespace cudals::checks

@@ -102,8 +102,7 @@ private:
       return false;
     const auto word = [&](const End& end) { return sideOf(end) == Side::Host ? "Host" : "Device"; };
     const std::string kind = fmt::format("cudaMemcpy{}To{}", word(from), word(to));
-    // The pointers may be what is the wrong way round, so this is not certain.
-    reporter.offer(finding, "Use " + kind, transfer.kindExpression, kind, false);
+    reporter.offer(finding, "Use " + kind, transfer.kindExpression, kind);
     return false;
   }
 
@@ -209,7 +208,7 @@ private:
     if (end.side != Side::Host || unit <= 1 || width.countsBytes || width.isNull() ||
         !end.pitch.countsBytes || !isMultiple(end.pitch, width, unit))
       return true;
-    reportElementCount(transfer, *transfer.widthExpression, end, false);
+    reportElementCount(transfer, *transfer.widthExpression, end);
     return false;
   }
 
@@ -231,12 +230,11 @@ private:
         (!given.isKnown() || given.bits % unit == 0 ||
          isa<IntegerLiteral>(count.IgnoreParenImpCasts()) || !elementOf(end)->isArithmeticType()))
       return true;
-    reportElementCount(transfer, count, end, isElementCount && transfer.site.call == 0);
+    reportElementCount(transfer, count, end);
     return false;
   }
 
-  void reportElementCount(const eval::Transfer& transfer, const Expr& count, const End& end,
-                          bool isFixCertain) {
+  void reportElementCount(const eval::Transfer& transfer, const Expr& count, const End& end) {
     const std::string type =
         elementOf(end).getAsString(reporter.unit().context().getPrintingPolicy());
     model::Diagnostic* finding = reporter.report(
@@ -249,9 +247,17 @@ private:
     const bool needsParentheses = (binary && binary->getOpcode() != BO_Mul) ||
                                   isa<ConditionalOperator>(count.IgnoreImpCasts());
     const std::string text = cuda::sourceText(reporter.unit(), count);
-    reporter.offer(finding, fmt::format("Multiply by sizeof({})", type), &count,
-                   fmt::format("{} * sizeof({})", needsParentheses ? "(" + text + ")" : text, type),
-                   isFixCertain);
+    // A template's other instances have other elements, and this one's type is not written there.
+    const Expr& pointer = *end.expression->IgnoreParenCasts();
+    const std::string measured =
+        elementOf(end)->getAs<SubstTemplateTypeParmType>() != nullptr
+            ? fmt::format(
+                  fmt::runtime(isa<DeclRefExpr, MemberExpr, CallExpr>(pointer) ? "*{}" : "*({})"),
+                  cuda::sourceText(reporter.unit(), pointer))
+            : type;
+    reporter.offer(
+        finding, fmt::format("Multiply by sizeof({})", measured), &count,
+        fmt::format("{} * sizeof({})", needsParentheses ? "(" + text + ")" : text, measured));
   }
 };
 

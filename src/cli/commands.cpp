@@ -10,7 +10,10 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <csignal>
+#include <fcntl.h>
 #include <string_view>
+#include <unistd.h>
 
 namespace cudals::cli {
 namespace {
@@ -72,11 +75,23 @@ void startLogging(const Invocation& invocation) {
   spdlog::flush_on(spdlog::level::debug);
 }
 
+/// Otherwise the next file or pipe that is opened would take a closed stream's number. The stand-in
+/// faces the wrong way, so that using it still fails.
+void occupyClosedStreams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+    if (::fcntl(stream, F_GETFD) < 0)
+      ::open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 } // namespace
 
-void remark(const std::string& message) {
+void printAside(const std::string& text) {
   std::fflush(stdout);
-  fmt::print(stderr, "cudals: {}\n", text::escapeTerminal(message));
+  std::fputs(text.c_str(), stderr);
+}
+
+void remark(const std::string& message) {
+  printAside(fmt::format("cudals: {}\n", text::escapeTerminal(message)));
 }
 
 ExitStatus fail(const std::string& message) {
@@ -85,6 +100,9 @@ ExitStatus fail(const std::string& message) {
 }
 
 int run(int argc, char** argv) {
+  occupyClosedStreams();
+  // A write past `ulimit -f` is then an error like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
   Invocation invocation;
   char** separator = std::find(argv, argv + argc, std::string_view("--"));
   if (separator != argv + argc)

@@ -95,9 +95,9 @@ ExitStatus explain(const std::string& argument, const Invocation& invocation) {
   const project::FileSetup setup = project.setupFor(absolutePath("explain.cu"));
   const auto names = catalog::Catalog::withPacks(setup.settings.catalogs);
   for (const project::Problem& problem : setup.problems)
-    fmt::print(stderr, "{}\n",
-               text::escapeTerminal(fmt::format("{}:{}: warning: {}", problem.path,
-                                                problem.line + 1, problem.message)));
+    printAside(text::escapeTerminal(fmt::format("{}:{}: warning: {}", problem.path,
+                                                problem.line + 1, problem.message)) +
+               "\n");
 
   const std::string name = nameIn(argument);
   if (const catalog::Entry* entry = names->find(name)) {

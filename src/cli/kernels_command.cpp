@@ -30,7 +30,7 @@ void printFailure(llvm::StringRef message) {
   std::vector<std::string> lines;
   for (const llvm::StringRef line : llvm::split(message, '\n'))
     lines.push_back(text::escapeTerminal(line));
-  fmt::print(stderr, "cudals: {}\n", llvm::join(lines, "\n  "));
+  printAside(fmt::format("cudals: {}\n", llvm::join(lines, "\n  ")));
 }
 
 /// Reads "0.5", "50%" and "50".
@@ -126,12 +126,14 @@ void printText(const std::vector<KernelRow>& rows, const std::vector<Overrun>& f
 }
 
 void printJson(const std::vector<KernelRow>& rows, const std::vector<Overrun>& found) {
-  Json report{{"kernels", toJson(rows)}, {"overBudget", Json::array()}};
+  Json report{
+      {"kernels", toJson(rows)}, {"overBudget", Json::array()}, {"undecided", Json::array()}};
   for (const Overrun& overrun : found)
-    report["overBudget"].push_back({{"budget", overrun.budget},
-                                    {"file", overrun.path},
-                                    {"line", overrun.line + 1},
-                                    {"message", overrun.message}});
+    report[overrun.isUndecided ? "undecided" : "overBudget"].push_back(
+        {{"budget", overrun.budget},
+         {"file", overrun.path},
+         {"line", overrun.line + 1},
+         {"message", overrun.message}});
   fmt::print("{}\n", report.dump(2, ' ', false, Json::error_handler_t::replace));
 }
 
@@ -233,7 +235,10 @@ ExitStatus runKernels(const Invocation& invocation, const KernelsOptions& option
     printText(rows, found, path, costs);
   if (!measurement.errors.empty())
     return ExitStatus::CouldNotRun;
-  return found.empty() ? ExitStatus::Clean : ExitStatus::Findings;
+  if (found.empty())
+    return ExitStatus::Clean;
+  return llvm::all_of(found, std::mem_fn(&Overrun::isUndecided)) ? ExitStatus::CouldNotRun
+                                                                 : ExitStatus::Findings;
 }
 
 } // namespace

@@ -4,7 +4,6 @@
 #include "cudals/worker/worker.h"
 
 #include <CLI/CLI.hpp>
-#include <fmt/format.h>
 
 #include <unistd.h>
 
@@ -17,8 +16,8 @@ void addServerCommands(CLI::App& app, Invocation& invocation) {
   app.add_option("--clientProcessId")->group("");
   invocation.action = [&invocation] {
     if (::isatty(STDIN_FILENO) != 0)
-      fmt::print(stderr, "cudals is waiting for an editor to speak LSP. For its commands, press "
-                         "Ctrl-C and run 'cudals --help'.\n");
+      printAside("cudals is waiting for an editor to speak LSP. For its commands, press "
+                 "Ctrl-C and run 'cudals --help'.\n");
     return static_cast<ExitStatus>(
         lsp::serveEditor({.project = projectOptions(invocation),
                           .scheduler = {.worker = workerOptions(invocation)}}));

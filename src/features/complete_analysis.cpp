@@ -51,6 +51,9 @@ public:
     for (model::Dependency& dependency : unit.dependencies(true))
       if (paths_.insert(dependency.path).second)
         result_.dependencies.push_back(std::move(dependency));
+    for (std::string& path : unit.absentPaths())
+      if (paths_.insert(path).second)
+        result_.absentPaths.push_back(std::move(path));
     result_.missesInclude |= unit.traits().missesInclude;
     isFirst_ = false;
   }
@@ -151,10 +154,13 @@ model::Analysis analyseCompletely(frontend::Document& document,
   if (query.withKernels)
     kernels = host != nullptr ? cuda::findKernels({device.get(), host.get()})
                               : cuda::findKernels(*device);
+  checks::Results checked;
   if (!device->traits().missesInclude)
-    merger.addFindings(checks::runChecks(*device, hostSide));
+    checked = checks::runChecks(*device, hostSide);
+  merger.addFindings(std::move(checked.findings));
   model::Analysis analysis = std::move(merger).finish(skippedByBoth(*device, hostSide));
   analysis.kernels = std::move(kernels);
+  analysis.unchecked = std::move(checked.unchecked);
   return analysis;
 }
 

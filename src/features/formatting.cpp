@@ -3,14 +3,22 @@
 #include "cudals/text/decoding.h"
 #include "cudals/text/lexer.h"
 #include "cudals/text/line_index.h"
+#include "cudals/text/strings.h"
 
 #include <clang/Format/Format.h>
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/JSON.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
 #include <algorithm>
+
+namespace clang::format {
+/// The library exports the matcher of `.clang-format-ignore`, but installs no header for it.
+bool matchFilePath(llvm::StringRef pattern, llvm::StringRef path);
+} // namespace clang::format
 
 namespace cudals::features {
 namespace {
@@ -30,7 +38,7 @@ public:
       failure = text.error();
       return std::make_error_code(std::errc::io_error);
     }
-    decoded_.addFile(path, 0, llvm::MemoryBuffer::getMemBufferCopy(*text, path));
+    decoded_.addFile(path, 0, llvm::MemoryBuffer::getMemBufferCopy(text::validUtf8(*text), path));
     return decoded_.openFileForRead(path);
   }
 
@@ -39,6 +47,27 @@ public:
 private:
   llvm::vfs::InMemoryFileSystem decoded_;
 };
+
+/// Whether the nearest `.clang-format-ignore` excludes the file.
+bool isIgnored(const std::string& path) {
+  llvm::StringRef folder = path;
+  std::string list;
+  do {
+    folder = llvm::sys::path::parent_path(folder);
+    list = folder.rtrim('/').str() + "/.clang-format-ignore";
+  } while (!folder.empty() && !stampOf(list));
+  const Result<std::string> patterns = text::readTextFile(list);
+  if (!patterns)
+    return false;
+  return llvm::any_of(llvm::split(*patterns, '\n'), [&](llvm::StringRef pattern) {
+    pattern = pattern.trim();
+    if (pattern.starts_with("#"))
+      return false;
+    const bool isNegated = pattern.consume_front("!");
+    return !pattern.empty() &&
+           format::matchFilePath(absolutePath(pattern.ltrim(), folder), path) != isNegated;
+  });
+}
 
 Result<format::FormatStyle> styleFor(const std::string& path) {
   std::string firstProblem;
@@ -93,6 +122,11 @@ std::string withoutLoneCarriageReturns(std::string_view text) {
 
 Result<std::vector<model::TextEdit>> formatCode(const std::string& path, std::string_view text,
                                                 const std::optional<Range>& range) {
+  if (isIgnored(path))
+    return std::vector<model::TextEdit>();
+  // Only a closed file can be so, and the editor may count its columns in any way.
+  if (!llvm::json::isUTF8(text))
+    return Error{"cannot format: the file is not in UTF-8; open it first"};
   const Result<format::FormatStyle> style = styleFor(path);
   if (!style)
     return style.error();

@@ -5,6 +5,7 @@
 #include "dialect.h"
 #include "invocation.h"
 #include "parse_loop.h"
+#include "preamble_places.h"
 
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
@@ -112,7 +113,7 @@ protected:
     }
     compilation_.collector.setSema(compiler.getSema());
     recordDirectives(compiler.getPreprocessor(), *compilation_.placement,
-                     compilation_.preprocessing);
+                     compilation_.preprocessing, options);
     if (plan.options.beforeParse)
       plan.options.beforeParse(compiler.getPreprocessor());
     runParser(compilation_);
@@ -122,12 +123,13 @@ private:
   Compilation& compilation_;
 };
 
-void continueFrom(const Precompiled& precompiled, PreprocessorOptions& options) {
+void continueFrom(const CompilationPlan& plan, PreprocessorOptions& options) {
+  const Precompiled& precompiled = *plan.precompiled;
   options.ImplicitPCHInclude = precompiled.path;
   options.AllowPCHWithCompilerErrors = true;
   // Its inputs have been checked already, the editor's unsaved texts and absent files too.
   options.DisablePCHOrModuleValidation = DisableValidationForModuleKind::PCH;
-  options.PrecompiledPreambleBytes = {precompiled.mainFileBytes, true};
+  options.PrecompiledPreambleBytes = {static_cast<unsigned>(plan.preamble.length()), true};
   if (precompiled.isPreamble) {
     options.UsePredefines = false;
     options.Macros.clear();
@@ -141,7 +143,7 @@ void configure(CompilerInvocation& invocation, CompilationPlan& plan) {
   preprocessor.GeneratePreamble = plan.product == Product::Preamble;
   preprocessor.WriteCommentListToPCH = true;
   if (plan.precompiled)
-    continueFrom(*plan.precompiled, preprocessor);
+    continueFrom(plan, preprocessor);
 
   const StringRef extension = llvm::sys::path::extension(plan.mainPath);
   invocation.getLangOpts().IsHeaderFile =
@@ -215,13 +217,11 @@ Result<std::unique_ptr<Compilation>> compile(CompilationPlan wanted) {
     return Error{"Clang could not start: " + compilation->collector.startError()};
   compilation->action = std::move(action);
 
-  compilation->placement.emplace(compiler.getSourceManager(), compiler.getLangOpts(), *plan.source);
+  compilation->placement.emplace(compiler.getSourceManager(), compiler.getLangOpts(), *plan.source,
+                                 plan.preamble);
   compilation->collector.setPlacement(*compilation->placement);
-  if (plan.precompiled) {
-    compilation->preprocessing.directives = plan.precompiled->directives;
-    compilation->preprocessing.traits = plan.precompiled->traits;
-    compilation->collector.startWith(plan.precompiled->diagnostics, plan.precompiled->heldErrors);
-  }
+  if (plan.precompiled)
+    takeOverPrecompiled(*compilation);
   if (llvm::Error error = compilation->action->Execute())
     return Error{"Clang could not parse: " + llvm::toString(std::move(error))};
 

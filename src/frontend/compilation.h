@@ -37,6 +37,8 @@ struct CompilationPlan {
   std::string mainText;
   /// What to go on from. A preamble includes its base.
   std::shared_ptr<const Precompiled> precompiled;
+  /// What of `mainText` that stands for.
+  PreambleText preamble;
   std::optional<CompletionRequest> completion;
 
   /// Whether it reads one function's body at most, and a parse of the whole file is sure to follow.

@@ -4,6 +4,7 @@
 #include "cudals/text/strings.h"
 #include "diagnostic_policy.h"
 #include "missing_header.h"
+#include "statement_ends.h"
 
 #include <clang/Basic/AllDiagnostics.h>
 #include <clang/Basic/SourceManager.h>
@@ -18,6 +19,7 @@ using model::Severity;
 
 namespace {
 
+/// For each severity, so that the lesser ones never crowd out an error.
 constexpr std::size_t kMaxDiagnostics = 1000;
 constexpr std::size_t kMaxNotes = 12;
 constexpr std::size_t kMaxMessageBytes = 4000;
@@ -28,10 +30,6 @@ std::string messageOf(const Diagnostic& diagnostic) {
   // The markers of Clang's template diffing are meant for a terminal.
   llvm::erase(text, ToggleHighlight);
   return text::shortened(text.str(), kMaxMessageBytes);
-}
-
-bool isMissingHeader(StringRef code) {
-  return code == "pp_file_not_found" || code == "cannot_open_file";
 }
 
 /// Whether a note tells how the compiler came to a place, rather than what else is there.
@@ -81,16 +79,18 @@ void DiagnosticCollector::startWith(const std::vector<model::Diagnostic>& earlie
                                     std::vector<HeldError> held) {
   diagnostics_ = earlier;
   held_.errors = std::move(held);
-  for (const model::Diagnostic& diagnostic : earlier)
-    if (isMissingHeader(diagnostic.code))
+  for (const model::Diagnostic& diagnostic : earlier) {
+    ++counts_[diagnostic.severity];
+    if (diagnostic.isMissingHeader())
       missing_.insert(libraryOfMissingHeader(diagnostic.message));
+  }
 }
 
 /// nvcc stops at a missing header, and what follows is mostly its consequence. Only the file's own
 /// include of another library that is missing too is news.
 bool DiagnosticCollector::isRepeatedMiss(const Diagnostic& diagnostic,
                                          const model::Diagnostic& result) {
-  if (!isMissingHeader(result.code))
+  if (!result.isMissingHeader())
     return !missing_.empty();
   const bool isFirst = missing_.empty();
   const bool isNew = missing_.insert(libraryOfMissingHeader(result.message)).second;
@@ -166,8 +166,7 @@ void DiagnosticCollector::begin(DiagnosticsEngine::Level level, const Diagnostic
       severityOf(diagnostic, level, leniency, {options_, traits_, sema_});
   hasTemplateErrors_ |=
       severity == Severity::Error && sema_ != nullptr && sema_->inTemplateInstantiation();
-  if (!severity || diagnostics_.size() + held_.errors.size() >= kMaxDiagnostics ||
-      isInLibraryBody(diagnostic) ||
+  if (!severity || counts_[*severity] > kMaxDiagnostics || isInLibraryBody(diagnostic) ||
       (level < DiagnosticsEngine::Error && placement_->isInThirdParty(location)))
     return;
 
@@ -192,8 +191,8 @@ void DiagnosticCollector::begin(DiagnosticsEngine::Level level, const Diagnostic
   // The preprocessor's errors stand whatever is instantiated.
   const bool isSemantic = diagnostic.getID() >= diag::DIAG_START_PARSE;
   if (function != nullptr && function->isDependentContext() && !sema_->inTemplateInstantiation() &&
-      pending_->diagnostic.severity == Severity::Error && isSemantic &&
-      (leniency == Leniency::UntilInstantiated || isSeenOnlyInInstances(location))) {
+      held_.errors.size() < kMaxDiagnostics && pending_->diagnostic.severity == Severity::Error &&
+      isSemantic && (leniency == Leniency::UntilInstantiated || isSeenOnlyInInstances(location))) {
     pending_->held = HeldError::in(*function);
     pending_->held->needsType = diagnostic.getID() == diag::err_incomplete_member_access;
     pending_->held->type = typeIn(diagnostic);
@@ -211,8 +210,9 @@ void DiagnosticCollector::addNote(const Diagnostic& note) {
   if (diagnostic.notes.size() >= kMaxNotes && !leadsHere)
     return;
   const std::string message = messageOf(note);
+  // A note that only points at a place, as "'x' declared here" does, is no title for its fix.
   if (pending_->isPlaced)
-    addFix(note, message);
+    addFix(note, message.ends_with(" here") ? "" : message);
   if (std::optional<Location> location =
           placement_->locationOf(CharSourceRange::getTokenRange(note.getLocation()))) {
     if (leadsHere) {
@@ -237,11 +237,8 @@ void DiagnosticCollector::addFix(const Diagnostic& diagnostic, const std::string
   }
   if (fix.edits.empty())
     return;
-  // A guess at a name can be wrong; a missing semicolon or keyword is not.
-  const StringRef code = pending_->diagnostic.code;
-  fix.certain = title.empty() && (code.starts_with("expected_semi") ||
-                                  code == "missing_dependent_template_keyword" ||
-                                  (code == "expected_after" && fix.edits.front().newText == ";"));
+  fix.certain = diagnostic.getLocation() == pending_->location &&
+                pending_->diagnostic.notes.empty() && title.empty() && isCertain(fix);
   if (fix.title.empty() && fix.edits.size() == 1) {
     const model::TextEdit& edit = fix.edits.front();
     const std::string_view old = placement_->lines().slice(edit.range);
@@ -254,13 +251,27 @@ void DiagnosticCollector::addFix(const Diagnostic& diagnostic, const std::string
   pending_->diagnostic.fixes.push_back(std::move(fix));
 }
 
+/// A guess at a name can be wrong, and so can a semicolon where an operator may be missing.
+bool DiagnosticCollector::isCertain(const model::Fix& fix) {
+  const StringRef code = pending_->diagnostic.code;
+  if (code == "missing_dependent_template_keyword")
+    return true;
+  const model::TextEdit& edit = fix.edits.front();
+  if (!(code.starts_with("expected_semi") || code == "expected_after") || fix.edits.size() != 1 ||
+      edit.newText != ";" || edit.range.start != edit.range.end)
+    return false;
+  if (tokens_.empty())
+    tokens_ = text::lex(source_.text);
+  return surelyEndsStatement(tokens_, edit.range.start);
+}
+
 bool DiagnosticCollector::placeAtInclude(Pending& pending) const {
   const SourceManager& sources = placement_->sources();
   for (SourceLocation at = pending.location; at.isValid();) {
     at = sources.getIncludeLoc(sources.getFileID(sources.getExpansionLoc(at)));
     if (!placement_->isInFile(at))
       continue;
-    const int line = placement_->lines().positionOf(sources.getFileOffset(at)).line;
+    const int line = placement_->lineOf(at);
     const StringRef text = placement_->lines().line(line);
     const std::size_t name = std::min(text.find_first_of("<\""), text.size());
     const std::size_t end = std::min(text.find_first_of(">\"", name + 1), text.size() - 1) + 1;
@@ -268,7 +279,7 @@ bool DiagnosticCollector::placeAtInclude(Pending& pending) const {
                                 {line, static_cast<int>(end)}};
     return true;
   }
-  return ownsWholeUnit_ || isMissingHeader(pending.diagnostic.code);
+  return ownsWholeUnit_ || pending.diagnostic.isMissingHeader();
 }
 
 void DiagnosticCollector::flush() {
@@ -303,8 +314,29 @@ void DiagnosticCollector::keep(model::Diagnostic diagnostic, bool isElsewhere) {
       isElsewhere && llvm::any_of(diagnostics_, [&](const auto& earlier) {
         return earlier.range == diagnostic.range && earlier.severity == Severity::Error;
       });
-  if (!isRepeat && seen_.emplace(diagnostic.range, diagnostic.code).second)
+  if (isRepeat || !seen_.emplace(diagnostic.range, diagnostic.code).second)
+    return;
+  const Severity severity = diagnostic.severity;
+  if (const std::size_t number = ++counts_[severity]; number <= kMaxDiagnostics)
     diagnostics_.push_back(std::move(diagnostic));
+  else if (number == kMaxDiagnostics + 1 && severity <= Severity::Warning)
+    diagnostics_.push_back(
+        {diagnostic.range, severity, model::kTooManyDiagnostics,
+         fmt::format("there are more than {} {}, and those from here on are not shown",
+                     kMaxDiagnostics, severity == Severity::Error ? "errors" : "warnings")});
+}
+
+/// Beside another error, such as the name of an unknown macro, the parser's advice is a guess.
+void DiagnosticCollector::doubtFixesBesideErrors() {
+  std::multiset<int> lines;
+  for (const model::Diagnostic& diagnostic : diagnostics_)
+    if (diagnostic.severity == Severity::Error)
+      lines.insert(diagnostic.range.start.line);
+  for (model::Diagnostic& diagnostic : diagnostics_)
+    for (model::Fix& fix : diagnostic.fixes)
+      if (const int line = fix.edits.front().range.start.line;
+          fix.certain && lines.count(line) > (diagnostic.range.start.line == line ? 1 : 0))
+        fix.certain = false;
 }
 
 std::pair<std::vector<model::Diagnostic>, std::vector<HeldError>>
@@ -315,6 +347,8 @@ DiagnosticCollector::resultSoFar() {
 
 const std::vector<model::Diagnostic>& DiagnosticCollector::result() {
   flush();
+  if (std::exchange(countWhenDoubted_, diagnostics_.size()) != diagnostics_.size())
+    doubtFixesBesideErrors();
   if (held_.errors.empty())
     return diagnostics_;
   std::vector<model::Diagnostic> shown = diagnostics_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cudals/frontend/parse.h"
+#include "cudals/text/lexer.h"
 #include "held_errors.h"
 #include "leniencies.h"
 #include "placement.h"
@@ -59,6 +60,8 @@ private:
   bool isSeenOnlyInInstances(clang::SourceLocation location) const;
   void addNote(const clang::Diagnostic& note);
   void addFix(const clang::Diagnostic& diagnostic, const std::string& title);
+  bool isCertain(const model::Fix& fix);
+  void doubtFixesBesideErrors();
   bool placeAtInclude(Pending& pending) const;
   void flush();
   void keep(model::Diagnostic diagnostic, bool isElsewhere);
@@ -77,6 +80,10 @@ private:
   /// `diagnostics_`, and a warning for each error of the file that is still held.
   std::vector<model::Diagnostic> shown_;
   std::set<std::pair<Range, std::string>> seen_;
+  std::map<model::Severity, std::size_t> counts_;
+  std::size_t countWhenDoubted_ = 0;
+  /// The file's, once a fix has needed them.
+  std::vector<text::Token> tokens_;
   std::string startError_;
   /// The libraries that headers are missing from.
   std::set<std::string> missing_;

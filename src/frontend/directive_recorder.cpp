@@ -16,10 +16,27 @@ bool selectsByPass(StringRef macro) {
          macro.starts_with("NV_IF_") || macro == "NV_DISPATCH_TARGET";
 }
 
+/// An older GCC says nothing of a missing header once `__has_include` has looked for it in vain.
+bool skipsProbedHeaders(const project::CompileOptions& options) {
+  int major = 0;
+  return !StringRef(options.gccVersion).split('.').first.getAsInteger(10, major) && major < 14;
+}
+
 class Recorder : public PPCallbacks {
 public:
-  Recorder(Preprocessor& preprocessor, const Placement& placement, Preprocessing& record)
-      : sources_(preprocessor.getSourceManager()), placement_(placement), record_(record) {}
+  Recorder(Preprocessor& preprocessor, const Placement& placement, Preprocessing& record,
+           const project::CompileOptions& options)
+      : sources_(preprocessor.getSourceManager()), placement_(placement), record_(record),
+        skipsProbedHeaders_(skipsProbedHeaders(options)) {}
+
+  void HasInclude(SourceLocation, StringRef name, bool angled, OptionalFileEntryRef file,
+                  SrcMgr::CharacteristicKind) override {
+    if (!file && angled && skipsProbedHeaders_)
+      record_.traits.skippedHeaders.insert(name.str());
+  }
+  bool FileNotFound(StringRef name) override {
+    return record_.traits.skippedHeaders.contains(name.str());
+  }
 
   void LexedFileChanged(FileID id, LexedFileChangeReason reason, SrcMgr::CharacteristicKind,
                         FileID previous, SourceLocation) override {
@@ -32,7 +49,7 @@ public:
   void InclusionDirective(SourceLocation hash, const Token&, StringRef name, bool angled,
                           CharSourceRange nameRange, OptionalFileEntryRef file, StringRef,
                           StringRef, const Module*, bool, SrcMgr::CharacteristicKind) override {
-    if (!file)
+    if (!file && !FileNotFound(name))
       record_.traits.missesInclude = true;
     // Only the device pass gets these two from the toolkit.
     if ((name == "stdio.h" || name == "assert.h") &&
@@ -80,12 +97,12 @@ public:
     if (!isInFile(range.getEnd()))
       return;
     const text::LineIndex& lines = placement_.lines();
-    int first = lines.positionOf(sources_.getFileOffset(range.getBegin())).line;
+    int first = placement_.lineOf(range.getBegin());
     while (lines.line(first).ends_with('\\'))
       ++first;
     ++first;
     const SourceLocation end = closingDirective.isValid() ? closingDirective : range.getEnd();
-    const int last = lines.positionOf(sources_.getFileOffset(end)).line - 1;
+    const int last = placement_.lineOf(end) - 1;
     if (first <= last)
       record_.directives.skipped.push_back(
           {{first, 0}, {last, static_cast<int>(lines.line(last).size())}});
@@ -136,6 +153,7 @@ private:
   const SourceManager& sources_;
   const Placement& placement_;
   Preprocessing& record_;
+  bool skipsProbedHeaders_;
   llvm::DenseSet<unsigned> seen_;
   llvm::DenseMap<const MacroInfo*, std::optional<Location>> definitions_;
 };
@@ -160,9 +178,9 @@ private:
 
 } // namespace
 
-void recordDirectives(Preprocessor& preprocessor, const Placement& placement,
-                      Preprocessing& record) {
-  preprocessor.addPPCallbacks(std::make_unique<Recorder>(preprocessor, placement, record));
+void recordDirectives(Preprocessor& preprocessor, const Placement& placement, Preprocessing& record,
+                      const project::CompileOptions& options) {
+  preprocessor.addPPCallbacks(std::make_unique<Recorder>(preprocessor, placement, record, options));
   for (const char* pragma : {"nv_diag_suppress", "diag_suppress"})
     preprocessor.AddPragmaHandler(new SuppressPragma(pragma, record.traits));
 }

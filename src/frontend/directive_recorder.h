@@ -16,6 +16,6 @@ struct Preprocessing {
 
 /// Fills `record` as the preprocessor runs. The arguments must outlive the preprocessor's run.
 void recordDirectives(clang::Preprocessor& preprocessor, const Placement& placement,
-                      Preprocessing& record);
+                      Preprocessing& record, const project::CompileOptions& options);
 
 } // namespace cudals::frontend

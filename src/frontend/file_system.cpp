@@ -6,6 +6,7 @@
 #include "cudals/support/descriptor.h"
 #include "cudals/support/embedded.h"
 #include "cudals/support/files.h"
+#include "cudals/text/decoding.h"
 
 #include <llvm/Support/Errc.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -84,8 +85,7 @@ bool isInCache(llvm::StringRef path) {
   return folder && llvm::sys::path::parent_path(path) == *folder;
 }
 
-/// Whether a file of code starts with a mark of UTF-16 or UTF-32, or with ASCII in one of them.
-/// Other files are left alone, since `#embed` takes any bytes.
+/// Other files than those of code are left alone, since `#embed` takes any bytes.
 bool isWideCode(const std::string& path) {
   if (!project::isHeaderName(path) && !project::sourceLanguage(path))
     return false;
@@ -93,8 +93,7 @@ bool isWideCode(const std::string& path) {
   std::array<char, 2> bytes{};
   if (::read(file.number(), bytes.data(), bytes.size()) != std::ssize(bytes))
     return false;
-  const llvm::StringRef start(bytes.data(), bytes.size());
-  return start == "\xFF\xFE" || start == "\xFE\xFF" || start.contains('\0');
+  return text::isWide({bytes.data(), bytes.size()});
 }
 
 /// Why the file on disk must not be opened, if there is a reason.
@@ -224,10 +223,16 @@ llvm::ErrorOr<std::unique_ptr<vfs::File>> SourceFileSystem::open(const vfs::Stat
 FileStamp SourceFileSystem::stampOf(const vfs::Status& status) const {
   if (const std::optional<llvm::StringRef> text = textInMemory(status))
     return {static_cast<std::int64_t>(llvm::xxh3_64bits(*text)), text->size()};
-  return {status.getLastModificationTime().time_since_epoch().count(), status.getSize()};
+  return cudals::stampOf(status.getName().str()).value_or(FileStamp{});
 }
 
 std::optional<FileStamp> SourceFileSystem::stamp(const std::string& path) {
+  // One look at the disk is enough for a file that is surely none of the texts in memory.
+  if (const std::optional<FileStamp> onDisk = cudals::stampOf(path);
+      onDisk &&
+      llvm::none_of(llvm::make_first_range(textsByIdentity_),
+                    [&](const fs::UniqueID& id) { return id.getFile() == onDisk->inode; }))
+    return onDisk;
   const llvm::ErrorOr<vfs::Status> found = status(path);
   return found ? std::optional(stampOf(*found)) : std::nullopt;
 }

@@ -45,7 +45,7 @@ Result<CompilationPlan> planFor(std::shared_ptr<const model::Source> source,
     limit = offsetOfInclude(plan.mainText, *source);
   }
   plan.source = std::move(source);
-  plan.precompiled = precompiledFor(plan, limit);
+  addPrecompiled(plan, limit);
   return plan;
 }
 

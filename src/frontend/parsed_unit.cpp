@@ -86,6 +86,16 @@ std::vector<model::Dependency> ParsedUnit::dependencies(bool withSystemHeaders) 
   return result;
 }
 
+std::vector<std::string> ParsedUnit::absentPaths() const {
+  std::vector<std::string> paths;
+  if (state_->plan.precompiled)
+    paths = state_->plan.precompiled->absentPaths;
+  for (const StringRef path : state_->files->absentPaths().keys())
+    paths.push_back(path.str());
+  std::erase_if(paths, [](StringRef path) { return path.starts_with(kBuiltinFolder); });
+  return paths;
+}
+
 bool ParsedUnit::isInFile(SourceLocation location) const {
   return state_->placement->isInFile(location);
 }

@@ -1,6 +1,7 @@
 #include "placement.h"
 
 #include "cudals/project/file_kinds.h"
+#include "cudals/text/decoding.h"
 #include "file_system.h"
 
 #include <clang/Basic/FileManager.h>
@@ -39,9 +40,9 @@ bool isWrittenInPlace(const SourceManager& sources, SourceLocation location) {
 } // namespace
 
 Placement::Placement(const SourceManager& sources, const LangOptions& language,
-                     const model::Source& source)
-    : sources_(sources), language_(language), path_(source.path), root_(source.options.root),
-      lines_(source.text) {
+                     const model::Source& source, const PreambleText& preamble)
+    : sources_(sources), language_(language), preamble_(preamble), path_(source.path),
+      root_(source.options.root), lines_(source.text) {
   if (const OptionalFileEntryRef file = sources.getFileManager().getOptionalFileRef(path_))
     entry_ = &file->getFileEntry();
 }
@@ -64,6 +65,19 @@ bool Placement::isInThirdParty(SourceLocation location) const {
   if (const std::string path = isNew ? pathOf(id) : ""; !path.empty())
     known->second = project::isThirdParty(path, path_, root_);
   return known->second;
+}
+
+SourceLocation Placement::inPresentText(SourceLocation location) const {
+  if (preamble_.isVerbatim() || !location.isFileID() || !sources_.isLoadedSourceLocation(location))
+    return location;
+  const auto [file, offset] = sources_.getDecomposedLoc(location);
+  return isFile(file)
+             ? sources_.getComposedLoc(sources_.getMainFileID(), preamble_.offsetInFile(offset))
+             : location;
+}
+
+int Placement::lineOf(SourceLocation location) const {
+  return lines_.positionOf(sources_.getFileOffset(inPresentText(location))).line;
 }
 
 unsigned Placement::tokenLength(SourceLocation location) const {
@@ -105,6 +119,8 @@ std::optional<Placement::Offsets> Placement::offsetsOf(CharSourceRange range) co
         endsToken = last.isTokenRange();
     }
   }
+  begin = inPresentText(begin);
+  end = inPresentText(end);
   const auto [file, first] = sources_.getDecomposedLoc(begin);
   const auto [lastFile, last] = sources_.getDecomposedLoc(end);
   if ((file != lastFile && !(isFile(file) && isFile(lastFile))) || last < first)
@@ -139,9 +155,10 @@ Position Placement::positionIn(FileID id, unsigned offset) const {
     return lines_.positionOf(offset);
   Position position{static_cast<int>(sources_.getLineNumber(id, offset)) - 1,
                     static_cast<int>(sources_.getColumnNumber(id, offset)) - 1};
-  constexpr llvm::StringLiteral kByteOrderMark = "\xEF\xBB\xBF";
-  if (position.line == 0 && sources_.getBufferData(id).starts_with(kByteOrderMark))
-    position.column = std::max(0, position.column - static_cast<int>(kByteOrderMark.size()));
+  if (const StringRef bytes = sources_.getBufferData(id); position.line == 0)
+    position.column =
+        std::max(0, position.column -
+                        static_cast<int>(bytes.size() - text::withoutByteOrderMark(bytes).size()));
   return position;
 }
 

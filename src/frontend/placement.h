@@ -2,6 +2,7 @@
 
 #include "cudals/model/source.h"
 #include "cudals/text/line_index.h"
+#include "preamble_text.h"
 
 #include <clang/Basic/LangOptions.h>
 #include <clang/Basic/SourceLocation.h>
@@ -21,9 +22,9 @@ namespace cudals::frontend {
 /// contracts are those of `ParsedUnit`'s members of the same names.
 class Placement {
 public:
-  /// `source` must outlive this.
+  /// `source` must outlive this, and so must `preamble`, which the parse goes on from.
   Placement(const clang::SourceManager& sources, const clang::LangOptions& language,
-            const model::Source& source);
+            const model::Source& source, const PreambleText& preamble);
 
   const text::LineIndex& lines() const { return lines_; }
   const clang::SourceManager& sources() const { return sources_; }
@@ -37,6 +38,10 @@ public:
   std::optional<Location> locationOf(clang::CharSourceRange range) const;
   /// The absolute path of a file; empty for the command line and the built-in headers.
   std::string pathOf(clang::FileID id) const;
+  /// Where a location in the precompiled beginning of the file is now. Any other stays as it is.
+  clang::SourceLocation inPresentText(clang::SourceLocation location) const;
+  /// The line of a location in the file's own text.
+  int lineOf(clang::SourceLocation location) const;
 
 private:
   struct Offsets {
@@ -50,6 +55,7 @@ private:
 
   const clang::SourceManager& sources_;
   clang::LangOptions language_;
+  const PreambleText& preamble_;
   std::string path_;
   std::string root_;
   text::LineIndex lines_;

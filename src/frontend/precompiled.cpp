@@ -1,10 +1,10 @@
 #include "precompiled.h"
 
 #include "compilation.h"
+#include "cudals/support/hash.h"
 #include "cudals/support/json.h"
 #include "cudals/support/version.h"
 #include "invocation.h"
-#include "preamble_bounds.h"
 #include "precompiled_store.h"
 
 #include <clang/Sema/CodeCompleteConsumer.h>
@@ -61,7 +61,6 @@ Shared build(const std::string& key, CompilationPlan plan) {
   ++builtCount;
 
   Precompiled result{.isPreamble = done.plan.product == Product::Preamble,
-                     .mainFileBytes = static_cast<unsigned>(done.plan.mainText.size()),
                      .inputs = inputsOf(done),
                      .directives = done.preprocessing.directives,
                      .traits = done.preprocessing.traits};
@@ -106,12 +105,15 @@ Shared preambleFor(const CompilationPlan& plan, const Shared& base, const std::s
   const project::CompileOptions& options = plan.source->options;
   const std::string key =
       dumpJson({buildFingerprint(), plan.arguments, options.warnings, options.root, plan.mainPath,
-                plan.source->path, prefix, base != nullptr ? base->checksum : ""});
+                plan.source->path, hashHex(prefix), base != nullptr ? base->checksum : ""});
   if (Shared found = find(key, plan, base))
     return found;
   if (plan.options.preamble != Preamble::Build)
     return nullptr;
-  return build(key, {.source = plan.source,
+  auto source = std::make_shared<model::Source>(*plan.source);
+  if (plan.mainPath == source->path)
+    source->text = prefix;
+  return build(key, {.source = source,
                      .options = {plan.options.pass},
                      .product = Product::Preamble,
                      .arguments = plan.arguments,
@@ -122,16 +124,20 @@ Shared preambleFor(const CompilationPlan& plan, const Shared& base, const std::s
 
 } // namespace
 
-Shared precompiledFor(const CompilationPlan& plan, std::size_t limit) {
-  Shared base = baseFor(plan);
+void addPrecompiled(CompilationPlan& plan, std::size_t limit) {
+  plan.precompiled = baseFor(plan);
   if (plan.options.preamble == Preamble::Ignore ||
-      (base == nullptr && plan.source->options.language == project::Language::Cuda))
-    return base;
-  const std::size_t length = preambleLength(plan.mainText, limit);
-  if (length == 0)
-    return base;
-  const Shared preamble = preambleFor(plan, base, plan.mainText.substr(0, length));
-  return preamble != nullptr && preamble->isUsable ? preamble : base;
+      (plan.precompiled == nullptr && plan.source->options.language == project::Language::Cuda))
+    return;
+  // Only places in the file itself can be moved afterwards, and not those in its includer.
+  PreambleText text(plan.mainText, limit, /*dropsComments=*/plan.mainPath == plan.source->path);
+  if (text.length() == 0)
+    return;
+  if (Shared preamble = preambleFor(plan, plan.precompiled, text.text());
+      preamble != nullptr && preamble->isUsable) {
+    plan.precompiled = std::move(preamble);
+    plan.preamble = std::move(text);
+  }
 }
 
 int precompiledCount() {

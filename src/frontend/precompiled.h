@@ -22,8 +22,6 @@ struct Precompiled {
   std::string path;
   std::string checksum;
   bool isPreamble = false;
-  /// How much of the main file it stands for.
-  unsigned mainFileBytes = 0;
   /// False if the includes leave a declaration open, so that no parse can go on from them.
   bool isUsable = true;
   std::vector<Input> inputs;
@@ -33,15 +31,16 @@ struct Precompiled {
   Traits traits;
   std::vector<model::Diagnostic> diagnostics;
   std::vector<HeldError> heldErrors;
-  CUDALS_FIELDS(path, checksum, isPreamble, mainFileBytes, isUsable, inputs, absentPaths,
-                directives, traits, diagnostics, heldErrors)
+  CUDALS_FIELDS(path, checksum, isPreamble, isUsable, inputs, absentPaths, directives, traits,
+                diagnostics, heldErrors)
 };
 
 struct CompilationPlan;
 
-/// The most that `plan` can go on from, standing for at most `limit` bytes of its main file; built
-/// if its options ask for that. Null if there is nothing, also when the cache does not work.
-std::shared_ptr<const Precompiled> precompiledFor(const CompilationPlan& plan, std::size_t limit);
+/// Gives `plan` the most that it can go on from, standing for at most `limit` bytes of its main
+/// file; built if its options ask for that. There may be nothing, also when the cache does not
+/// work.
+void addPrecompiled(CompilationPlan& plan, std::size_t limit);
 
 /// How many precompiled headers this thread has built.
 int precompiledCount();

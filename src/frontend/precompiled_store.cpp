@@ -35,6 +35,14 @@ std::string checksumOfFile(const std::string& path) {
   return hashHex(hashes);
 }
 
+/// Each use of an entry sets its access time, which counts as a change to its inode.
+std::optional<FileStamp> contentStampOf(const std::string& path) {
+  std::optional<FileStamp> stamp = stampOf(path);
+  if (stamp)
+    stamp->changedNanoseconds = 0;
+  return stamp;
+}
+
 struct Verified {
   Shared entry;
   std::optional<FileStamp> description;
@@ -60,18 +68,18 @@ void markUsed(const std::string& path) {
 
 Shared loadPrecompiled(const std::string& key) {
   const std::optional<std::string> path = cache::entryPath("pch-inputs", key);
-  const std::optional<FileStamp> description = path ? stampOf(*path) : std::nullopt;
+  const std::optional<FileStamp> description = path ? contentStampOf(*path) : std::nullopt;
   if (!description)
     return nullptr;
   Verified& known = verified()[*path];
-  if (known.description == description && stampOf(known.entry->path) == known.header)
+  if (known.description == description && contentStampOf(known.entry->path) == known.header)
     return known.entry;
 
   const std::optional<std::string> text = cache::load("pch-inputs", key);
   if (!text)
     return nullptr;
   auto entry = std::make_shared<const Precompiled>(Json::parse(*text).get<Precompiled>());
-  const std::optional<FileStamp> header = stampOf(entry->path);
+  const std::optional<FileStamp> header = contentStampOf(entry->path);
   if (!header || checksumOfFile(entry->path) != entry->checksum)
     return nullptr;
   markUsed(entry->path);
@@ -93,7 +101,7 @@ Shared storePrecompiled(const std::string& key, Precompiled entry, std::string_v
     return nullptr;
   auto stored = std::make_shared<const Precompiled>(std::move(entry));
   if (const std::optional<std::string> description = cache::entryPath("pch-inputs", key))
-    verified()[*description] = {stored, stampOf(*description), stampOf(*path)};
+    verified()[*description] = {stored, contentStampOf(*description), contentStampOf(*path)};
   return stored;
 }
 

@@ -82,6 +82,40 @@ public:
     return reader(store_);
   }
 
+  /// The first time, it loads the cache.
+  void refresh() {
+    const std::lock_guard refreshing(refreshMutex_);
+    std::vector<std::string> added;
+    {
+      const std::lock_guard lock(signalMutex_);
+      added.swap(newFiles_);
+    }
+    const bool reconfigured = reconfigured_.exchange(false);
+    bool relist = tree_.refresh() || reconfigured;
+    for (const std::string& path : added)
+      relist = included_.insert(realPath(path)).second || relist;
+    bool changed = false;
+    {
+      const std::lock_guard lock(mutex_);
+      changed = store_.refresh();
+    }
+    if (relist)
+      listFiles();
+    if (reconfigured) {
+      for (const auto& [path, options] : read(std::mem_fn(&Store::units))) {
+        if (options != hashOfOptions(project_.setupFor(spellingOf(path)).options)) {
+          const std::lock_guard lock(mutex_);
+          store_.markStale(path);
+        }
+      }
+    }
+    if (relist)
+      for (const std::string& path : unsettled())
+        restore(path);
+    if ((relist || changed) && backgroundThread_ != std::this_thread::get_id())
+      wake();
+  }
+
   int cover(Lacking lacking, const Rank& rank, const std::function<bool()>& enough) {
     refresh();
     std::multimap<int, std::string, std::greater<>> needed;
@@ -119,6 +153,11 @@ public:
     llvm::sort(others);
     llvm::append_range(paths, others);
     return paths;
+  }
+
+  std::vector<std::string> foreignFiles() {
+    const std::lock_guard lock(refreshMutex_);
+    return tree_.foreignFiles();
   }
 
   model::Source sourceOf(const std::string& path, std::string text) const {
@@ -161,40 +200,6 @@ private:
     }
     if (reported)
       options_.progress(total, total);
-  }
-
-  /// Catches up with the disk and the build. The first time, that loads the cache.
-  void refresh() {
-    const std::lock_guard refreshing(refreshMutex_);
-    std::vector<std::string> added;
-    {
-      const std::lock_guard lock(signalMutex_);
-      added.swap(newFiles_);
-    }
-    const bool reconfigured = reconfigured_.exchange(false);
-    bool relist = tree_.refresh() || reconfigured;
-    for (const std::string& path : added)
-      relist = included_.insert(realPath(path)).second || relist;
-    bool changed = false;
-    {
-      const std::lock_guard lock(mutex_);
-      changed = store_.refresh();
-    }
-    if (relist)
-      listFiles();
-    if (reconfigured) {
-      for (const auto& [path, options] : read(std::mem_fn(&Store::units))) {
-        if (options != hashOfOptions(project_.setupFor(spellingOf(path)).options)) {
-          const std::lock_guard lock(mutex_);
-          store_.markStale(path);
-        }
-      }
-    }
-    if (relist)
-      for (const std::string& path : unsettled())
-        restore(path);
-    if ((relist || changed) && backgroundThread_ != std::this_thread::get_id())
-      wake();
   }
 
   void listFiles() {
@@ -398,6 +403,10 @@ void ProjectIndex::join() {
   state_->join();
 }
 
+void ProjectIndex::refresh() {
+  state_->refresh();
+}
+
 int ProjectIndex::cover(Lacking lacking, const Rank& rank, const std::function<bool()>& enough) {
   return state_->cover(lacking, rank, enough);
 }
@@ -408,6 +417,10 @@ Snapshot ProjectIndex::snapshot() const {
 
 std::vector<std::string> ProjectIndex::files() const {
   return state_->files();
+}
+
+std::vector<std::string> ProjectIndex::foreignFiles() const {
+  return state_->foreignFiles();
 }
 
 bool ProjectIndex::isExact(const std::string& path, const std::set<std::string>& changed) const {

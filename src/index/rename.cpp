@@ -42,11 +42,24 @@ bool isUndefinedMacro(const Hit& hit) {
   return hit.mention->symbol.kind == SymbolKind::Macro && !hit.mention->firstDeclaration;
 }
 
+/// Such calls have no token to change, and may be in any file or in a library's template.
+bool isCalledByLanguage(const model::Symbol& function) {
+  const llvm::StringRef name = function.name;
+  if (name == "begin" || name == "end")
+    return !function.signature.starts_with("void (");
+  return function.kind == SymbolKind::Method &&
+         (name.starts_with("await_") ||
+          llvm::is_contained({"get_return_object", "initial_suspend", "final_suspend",
+                              "return_void", "return_value", "yield_value", "unhandled_exception"},
+                             name));
+}
+
 /// A token of the old name.
 struct Word {
   Range range;
   bool isMember = false;
   bool inDirective = false;
+  const Token* token = nullptr;
 };
 
 /// The tokens that spell `name`, but for macros' parameters.
@@ -56,15 +69,16 @@ std::vector<Word> wordsIn(const std::vector<Token>& tokens, std::string_view nam
     const Token* before = &token == tokens.data() ? nullptr : &token - 1;
     if (token.is(name))
       words.push_back({token.range, before != nullptr && (before->is(".") || before->is("->")),
-                       token.inDirective});
+                       token.inDirective, &token});
   });
   return words;
 }
 
 class Renamer {
 public:
-  Renamer(const Snapshot& snapshot, const model::Symbol& symbol)
-      : snapshot_(snapshot), symbol_(symbol), name_(spellingOf(symbol)),
+  Renamer(const Snapshot& snapshot, const model::Symbol& symbol,
+          const std::set<std::string>& includers)
+      : snapshot_(snapshot), symbol_(symbol), includers_(includers), name_(spellingOf(symbol)),
         namesakes_(mentionsNamed(snapshot, name_)) {
     for (const Hit& hit : namesakes_)
       for (Location& token : tokensOf(hit))
@@ -124,7 +138,10 @@ public:
     for (const auto& [path, text] : texts) {
       const std::vector<Token> tokens = text::lex(text);
       if (const FileIndex* file = snapshot_.find(path))
-        guess(*file, wordsIn(tokens, name_), plan);
+        if (Status status = guess(*file, tokens, plan); !status)
+          return status.error();
+      if (name_ == "get" && symbol_.isFunction() && containsWord(text, "tuple_size"))
+        return Error{"structured bindings may call 'get' by that name, without spelling it"};
       // The driver API and NVRTC find kernels and device variables by name.
       if (symbol_.specifier != model::Specifier::None && symbol_.reach == model::Reach::Program)
         for (const Token& token : tokens)
@@ -164,12 +181,12 @@ private:
   }
 
   /// Decides on the words of `file` that no parse explains.
-  void guess(const FileIndex& file, const std::vector<Word>& words, RenamePlan& plan) const {
+  Status guess(const FileIndex& file, const std::vector<Token>& tokens, RenamePlan& plan) const {
     const bool canBeMember =
         symbol_.kind == SymbolKind::Field || symbol_.kind == SymbolKind::Method;
     std::vector<Word> explained;
     std::vector<Word> open;
-    for (const Word& word : words) {
+    for (const Word& word : wordsIn(tokens, name_)) {
       const bool known = meanings_.contains({file.path(), word.range});
       if (word.isMember && !canBeMember && symbol_.kind != SymbolKind::Macro)
         continue;
@@ -187,22 +204,43 @@ private:
       const Location location{file.path(), word.range};
       if (symbol_.reach == model::Reach::Local && !isInScope(location))
         continue;
-      if (const Word* neighbour = nearest(explained, word)) {
+      if (const Word* neighbour = nearest(file, explained, word)) {
         if (tokens_.contains({file.path(), neighbour->range}))
           plan.guessed.push_back(location);
-      } else if (isVisibleIn(file)) {
-        (isDistinctive() ? plan.guessed : plan.doubtful).push_back(location);
+      } else if (!isVisibleIn(file)) {
+        continue;
+      } else if (isDistinctive()) {
+        plan.guessed.push_back(location);
+      } else if (file.isInactive(word.range) && !localDeclarationOf(tokens, *word.token)) {
+        return Error{fmt::format("{} has the name in code that is not compiled, where it may mean "
+                                 "this or something else",
+                                 shortPlace(location))};
+      } else {
+        plan.doubtful.push_back(location);
       }
     }
+    return kOk;
   }
 
   /// The word that most likely means the same: the last one before, or else the first one after.
-  static const Word* nearest(const std::vector<Word>& explained, const Word& word) {
+  const Word* nearest(const FileIndex& file, const std::vector<Word>& explained,
+                      const Word& word) const {
     const auto rank = [&](const Word& each) {
-      return std::tuple(each.isMember != word.isMember, each.range > word.range,
+      return std::tuple(isLocalElsewhere({file.path(), each.range}, word.range),
+                        each.isMember != word.isMember, each.range > word.range,
                         std::abs(each.range.start.line - word.range.start.line));
     };
-    return explained.empty() ? nullptr : &*std::ranges::min_element(explained, {}, rank);
+    const auto best = std::ranges::min_element(explained, {}, rank);
+    return best == explained.end() || std::get<0>(rank(*best)) ? nullptr : &*best;
+  }
+
+  /// Whether `token` names a local of a function that `place` is not in.
+  bool isLocalElsewhere(const Location& token, const Range& place) const {
+    const auto meanings = meanings_.find(token);
+    return meanings != meanings_.end() && llvm::all_of(meanings->second, [&](const Hit& hit) {
+             const std::optional<Range> function = functionAround(hit);
+             return function && !function->contains(place);
+           });
   }
 
   bool isInScope(const Location& location) const {
@@ -214,11 +252,11 @@ private:
 
   /// Whether `file` is, or uses something of, a file that declares the symbol.
   bool isVisibleIn(const FileIndex& file) const {
-    return llvm::any_of(renamed_, [&](const Hit& hit) {
-      const std::optional<Place>& first = hit.mention->firstDeclaration;
-      return first && (llvm::is_contained(file.paths, hit.file->paths[first->path]) ||
-                       (symbol_.reach == model::Reach::Program && isDistinctive()));
-    });
+    return includers_.contains(file.path()) || llvm::any_of(renamed_, [&](const Hit& hit) {
+             const std::optional<Place>& first = hit.mention->firstDeclaration;
+             return first && (llvm::is_contained(file.paths, hit.file->paths[first->path]) ||
+                              (symbol_.reach == model::Reach::Program && isDistinctive()));
+           });
   }
 
   /// Whether the name alone identifies the symbol: nothing else has it, and a local would hardly.
@@ -230,6 +268,7 @@ private:
 
   const Snapshot& snapshot_;
   const model::Symbol& symbol_;
+  const std::set<std::string>& includers_;
   std::string_view name_;
   std::vector<Hit> namesakes_;
   std::map<Location, std::vector<Hit>> meanings_;
@@ -263,6 +302,8 @@ Status checkRenamable(const model::Target& target) {
     return refuse("is an operator");
   if (symbol.kind == SymbolKind::Function && symbol.qualifiedName() == "main")
     return refuse("is where the program starts");
+  if (symbol.isFunction() && isCalledByLanguage(symbol))
+    return refuse("is a name that the language calls by itself, as a range `for` does");
   return kOk;
 }
 
@@ -295,7 +336,8 @@ bool dependsOnIncluder(const FileIndex& header, std::string_view text,
 
 Result<RenamePlan> planRename(const Snapshot& snapshot, const std::vector<model::Target>& targets,
                               const std::string& newName,
-                              const std::map<std::string, std::string>& texts) {
+                              const std::map<std::string, std::string>& texts,
+                              const std::set<std::string>& includers) {
   if (targets.empty())
     return Error{"there is no symbol here"};
   if (Status status = checkNewName(newName); !status)
@@ -306,14 +348,20 @@ Result<RenamePlan> planRename(const Snapshot& snapshot, const std::vector<model:
   if (spellingOf(targets.front().symbol) == newName)
     return RenamePlan{};
 
-  Renamer renamer(snapshot, targets.front().symbol);
+  Renamer renamer(snapshot, targets.front().symbol, includers);
   for (const model::Target& target : targets)
     if (Status status = renamer.gather(target); !status)
       return status.error();
   if (Status status = checkClashes(renamer.renamed(), mentionsNamed(snapshot, newName), texts);
       !status)
     return status.error();
-  return renamer.plan(texts);
+  if (Status status = checkInactiveClashes(renamer.renamed(), newName, texts); !status)
+    return status.error();
+  Result<RenamePlan> plan = renamer.plan(texts);
+  if (plan)
+    if (Status status = checkMacroParameters(*plan, newName, texts); !status)
+      return status.error();
+  return plan;
 }
 
 } // namespace cudals::index

@@ -1,6 +1,7 @@
 #include "rename_clashes.h"
 
 #include "cudals/index/rename.h"
+#include "cudals/index/text_search.h"
 #include "cudals/text/line_index.h"
 
 #include <fmt/format.h>
@@ -140,6 +141,58 @@ Status checkClashes(const std::set<Hit>& renamed, const std::vector<Hit>& others
       if (Status status = finder.check(mine, other); !status)
         return status;
   return kOk;
+}
+
+Status checkInactiveClashes(const std::set<Hit>& renamed, const std::string& newName,
+                            const std::map<std::string, std::string>& texts) {
+  for (const Hit& hit : renamed) {
+    const auto text = texts.find(hit.file->path());
+    if (text == texts.end() || hit.file->inactive.empty() || !containsWord(text->second, newName))
+      continue;
+    const SymbolKind kind = hit.mention->symbol.kind;
+    const bool canBeMember = kind == SymbolKind::Field || kind == SymbolKind::Method;
+    const std::optional<Range> function = functionAround(hit);
+    const std::vector<text::Token> tokens = text::lex(text->second);
+    for (const auto& [before, token] : llvm::zip(tokens, llvm::drop_begin(tokens)))
+      if (token.is(newName) && hit.file->isInactive(token.range) &&
+          (!function || function->contains(token.range)) &&
+          (canBeMember || !(before.is(".") || before.is("->"))))
+        return Error{fmt::format("the name may clash with '{}' at {}, in code that is not compiled",
+                                 newName, shortPlace({hit.file->path(), token.range}))};
+  }
+  return kOk;
+}
+
+Status checkMacroParameters(const RenamePlan& plan, const std::string& newName,
+                            const std::map<std::string, std::string>& texts) {
+  for (const auto& [path, ranges] : plan.edits) {
+    if (!containsWord(texts.at(path), newName))
+      continue;
+    std::vector<text::Token> tokens = text::lex(texts.at(path));
+    std::set<Range> captured;
+    for (text::Token& token : tokens) {
+      if (token.inDirective && std::ranges::binary_search(ranges, token.range)) {
+        token.text = newName;
+        captured.insert(token.range);
+      }
+    }
+    forEachIdentifier(tokens, [&](const text::Token& token) { captured.erase(token.range); });
+    if (!captured.empty())
+      return Error{fmt::format("at {} the new name would mean the macro's parameter instead",
+                               shortPlace({path, *captured.begin()}))};
+  }
+  return kOk;
+}
+
+std::optional<Range> functionAround(const Hit& hit) {
+  if (!isLocal(hit))
+    return std::nullopt;
+  for (const Occurrence& occurrence : hit.mention->occurrences)
+    if (occurrence.container >= 0)
+      if (const std::optional<Range>& extent = hit.file->mentions[occurrence.container].extent;
+          extent && extent->contains(occurrence.range))
+        return extent;
+  return hit.mention->extent;
 }
 
 } // namespace cudals::index

@@ -16,6 +16,21 @@ namespace {
 /// Bounds the cost of a workspace that holds much else. The shallowest are kept.
 constexpr std::size_t kMaxFolders = 20'000;
 
+/// Hidden folders that hold other people's files, or old copies of the project's.
+bool isHiddenStore(llvm::StringRef name) {
+  constexpr std::array kStores{".git",  ".hg",   ".jj",    ".svn",   ".history",
+                               ".pc",   ".idea", ".vs",    ".tox",   ".nox",
+                               ".eggs", ".pixi", ".xmake", ".build", ".ipynb_checkpoints"};
+  return llvm::is_contained(kStores, name) || (name.starts_with(".") && name.ends_with("cache"));
+}
+
+bool isForeignCode(llvm::StringRef name) {
+  constexpr std::array kExtensions{".m",   ".mm", ".hip", ".cl",  ".metal", ".ispc", ".pyx",
+                                   ".pxd", ".i",  ".in",  ".s",   ".f",     ".f90",  ".cuf",
+                                   ".y",   ".l",  ".go",  ".ino", ".ixx",   ".cppm"};
+  return llvm::is_contained(kExtensions, llvm::sys::path::extension(name).lower());
+}
+
 } // namespace
 
 SourceTree::SourceTree(const std::vector<std::string>& roots) {
@@ -23,8 +38,12 @@ SourceTree::SourceTree(const std::vector<std::string>& roots) {
     roots_.push_back(realPath(root));
 }
 
-SourceTree::Folder SourceTree::list(const std::string& path, bool isRoot) {
+SourceTree::Folder SourceTree::list(const std::string& path) const {
   namespace fs = llvm::sys::fs;
+  const bool isRoot = llvm::is_contained(roots_, path);
+  const bool isHidden = !isRoot && llvm::any_of(roots_, [&](const std::string& root) {
+    return isWithin(path, root) && llvm::StringRef(path).substr(root.size()).contains("/.");
+  });
   Folder folder{.stamp = stampOf(path)};
   std::error_code error;
   for (fs::directory_iterator entry(path, error, false), end; !error && entry != end;
@@ -32,13 +51,20 @@ SourceTree::Folder SourceTree::list(const std::string& path, bool isRoot) {
     const llvm::StringRef name = llvm::sys::path::filename(entry->path());
     if (!isRoot && (name == "CMakeCache.txt" || name == "pyvenv.cfg" || name == "conda-meta"))
       return {.stamp = folder.stamp};
-    if (name.starts_with(".") || project::isToolFolderName(name))
+    // A checkout in a hidden folder is a work tree of the same project.
+    if (name == ".git" && isHidden)
+      return {.stamp = folder.stamp};
+    if (isHiddenStore(name) || project::isToolFolderName(name))
       continue;
     const fs::file_type type = entry->type() == fs::file_type::type_unknown
                                    ? fs::get_file_type(entry->path(), false)
                                    : entry->type();
     if (type == fs::file_type::directory_file)
       folder.folders.push_back(entry->path());
+    else if (name.starts_with("."))
+      continue;
+    else if (isForeignCode(name))
+      folder.foreignFiles.push_back(entry->path());
     else if (kindOf(name) != FileKind::Other && fs::is_regular_file(entry->path()))
       folder.files.push_back(type == fs::file_type::symlink_file ? realPath(entry->path())
                                                                  : entry->path());
@@ -61,7 +87,7 @@ bool SourceTree::refresh() {
     auto known = before.extract(path);
     Folder folder = known ? std::move(known.mapped()) : Folder{};
     if (!known || folder.stamp != stampOf(path)) {
-      Folder listed = list(path, llvm::is_contained(roots_, path));
+      Folder listed = list(path);
       changed = changed || listed.files != folder.files;
       folder = std::move(listed);
     }
@@ -75,6 +101,13 @@ std::vector<std::string> SourceTree::files() const {
   std::vector<std::string> files;
   for (const auto& folder : folders_)
     llvm::append_range(files, folder.second.files);
+  return files;
+}
+
+std::vector<std::string> SourceTree::foreignFiles() const {
+  std::vector<std::string> files;
+  for (const auto& folder : folders_)
+    llvm::append_range(files, folder.second.foreignFiles);
   return files;
 }
 

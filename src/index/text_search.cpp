@@ -129,4 +129,24 @@ void forEachIdentifier(const std::vector<Token>& tokens,
   }
 }
 
+std::optional<Range> findIdentifier(std::string_view text, std::string_view word) {
+  std::optional<Range> found;
+  if (containsWord(text, word))
+    forEachIdentifier(text::lex(text), [&](const Token& token) {
+      if (!found && token.is(word))
+        found = token.range;
+    });
+  return found;
+}
+
+std::optional<Range> findMacroDefinition(std::string_view text, std::string_view word) {
+  const std::vector<Token> tokens =
+      containsWord(text, word) ? text::lex(text) : std::vector<Token>();
+  for (std::size_t at = 1; at < tokens.size(); ++at)
+    if (tokens[at].is(word) && tokens[at - 1].kind == TokenKind::Directive &&
+        tokens[at - 1].text.ends_with("define"))
+      return tokens[at].range;
+  return std::nullopt;
+}
+
 } // namespace cudals::index

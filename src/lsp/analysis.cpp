@@ -13,18 +13,22 @@ using scheduler::Priority;
 /// A file that parses faster than this gains nothing from having one function parsed first.
 constexpr auto kWorthPartial = 60ms;
 
-/// The directives and comments that begin `text`, which are what precompiling covers.
-std::string_view leadingDirectives(llvm::StringRef text) {
+/// The directives that begin `text`, which are what precompiling covers.
+std::string leadingDirectives(llvm::StringRef text) {
+  std::string directives;
   llvm::StringRef rest = text.ltrim();
   while (rest.starts_with('#') || rest.starts_with("//") || rest.starts_with("/*")) {
+    const llvm::StringRef start = rest;
     const bool block = rest.starts_with("/*");
     llvm::StringRef line;
     do
       std::tie(line, rest) = rest.split(block ? "*/" : "\n");
     while (!block && line.rtrim().ends_with('\\') && !rest.empty());
+    if (start.starts_with('#'))
+      directives += start.drop_back(rest.size());
     rest = rest.ltrim();
   }
-  return text.drop_back(rest.size());
+  return directives;
 }
 
 /// Whether the edit is one keystroke after which editors ask for completions or a signature.
@@ -165,7 +169,7 @@ private:
   void analyseCompletely(const DocumentPtr& document,
                          const Queries::Done<model::CompleteAnalysisQuery>& done) {
     File& file = files_.at(document->path);
-    const std::string_view directives = leadingDirectives(document->text());
+    const std::string directives = leadingDirectives(document->text());
     if (file.warmUp && file.warmUp->parses && Clock::now() < file.warmUp->protectedUntil &&
         leadingDirectives(file.warmUp->document->text()) == directives) {
       file.complete.start(20ms, [this, document] { analyse(document, Tier::Complete); });
@@ -246,7 +250,7 @@ private:
 
   void precompile(const DocumentPtr& document) {
     File& file = files_.at(document->path);
-    const std::string_view directives = leadingDirectives(document->text());
+    const std::string directives = leadingDirectives(document->text());
     if (file.precompiling || file.precompiled == directives)
       return;
     if (file.precompiled) // New includes may call for other inferred flags.

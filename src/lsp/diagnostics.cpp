@@ -179,7 +179,7 @@ void Diagnostics::closed(const DocumentPtr& document) {
   files_.erase(document->path);
   for (const auto& [tier, action] : old.waiting)
     action();
-  if (!pulls_)
+  if (!pulls_ || !old.pushedNews.empty())
     server_.client.notify("textDocument/publishDiagnostics",
                           {{"uri", document->uri}, {"diagnostics", Json::array()}});
   for (auto& [owner, added] : old.added)
@@ -207,8 +207,12 @@ void Diagnostics::deliver(const std::string& path) {
   Json items = render(path);
   const std::string identity = hashHex(dumpJson(items));
   if (open && pulls_) {
-    if (!file.delivered.empty() && file.delivered != identity)
+    if (!server_.client.canRefresh(Refresh::Diagnostics)) {
+      if (file.pulledVersion == open->version)
+        pushNews(*open, items);
+    } else if (!file.delivered.empty() && file.delivered != identity) {
       server_.client.refresh(Refresh::Diagnostics);
+    }
     return;
   }
   if (!open && items.empty() && file.delivered.empty())
@@ -224,6 +228,19 @@ void Diagnostics::deliver(const std::string& path) {
   if (open)
     params["version"] = *open->version;
   server_.client.notify("textDocument/publishDiagnostics", std::move(params));
+}
+
+/// An editor that cannot be asked to pull again shows what is pushed beside what it has pulled.
+void Diagnostics::pushNews(const Document& document, const Json& items) {
+  File& file = files_[document.path];
+  std::vector<Json> news;
+  for (const Json& item : items)
+    if (!file.pulled.contains(item))
+      news.push_back(item);
+  if (std::exchange(file.pushedNews, news) != news)
+    server_.client.notify(
+        "textDocument/publishDiagnostics",
+        {{"uri", document.uri}, {"version", document.version}, {"diagnostics", news}});
 }
 
 void Diagnostics::pull(const Request& request) {
@@ -253,11 +270,16 @@ void Diagnostics::pull(const Request& request) {
 void Diagnostics::answer(const Request& request, const std::string& path) {
   Json items = request.isCancelled() ? Json() : render(path);
   const std::string identity = hashHex(dumpJson(items));
-  if (server_.documents.find(path)) {
+  if (const DocumentPtr open = server_.documents.find(path)) {
     File& file = files_[path];
     file.failurePulled = file.failure.has_value();
     if (pulls_)
       file.delivered = identity;
+    if (pulls_ && !items.is_null() && !server_.client.canRefresh(Refresh::Diagnostics)) {
+      file.pulled = std::set<Json>(items.begin(), items.end());
+      file.pulledVersion = open->version;
+      pushNews(*open, items);
+    }
   }
   if (request.params().value("previousResultId", Json()) == identity)
     request.reply({{"kind", "unchanged"}, {"resultId", identity}});

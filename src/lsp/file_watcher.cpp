@@ -77,6 +77,8 @@ void FileWatcher::analysed(const DocumentPtr& document, const model::Analysis& a
   auto expected = std::make_shared<Stamps>(tier == Tier::Quick ? *watch.expected : Stamps());
   for (const auto& [path, stamp] : analysis.dependencies)
     (*expected)[path] = document->source->unsavedFiles.contains(path) ? stampOrEmpty(path) : stamp;
+  for (const std::string& path : analysis.absentPaths)
+    (*expected)[path] = FileStamp{};
   if (analysis.missesInclude)
     for (const std::string& folder : foldersForMissingHeaders(*document, analysis))
       (*expected)[folder] = stampOrEmpty(folder);

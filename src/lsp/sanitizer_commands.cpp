@@ -42,8 +42,8 @@ public:
         path_ = path;
         remarks_.clear();
         show(reading, true);
-        request.reply(
-            {{"diagnostics", countOf(*reading.findings)}, {"remarks", reading.findings->remarks}});
+        request.reply({{"diagnostics", countOf(*reading.findings)},
+                       {"remarks", sentencesOf(*reading.findings)}});
       }
     });
   }
@@ -68,6 +68,12 @@ private:
     for (const auto& [path, diagnostics] : findings.diagnostics)
       count += diagnostics.size();
     return count;
+  }
+
+  static std::vector<std::string> sentencesOf(const SanitizerFindings& findings) {
+    std::vector<std::string> sentences = findings.remarks;
+    llvm::append_range(sentences, findings.gaps);
+    return sentences;
   }
 
   /// Without a workspace, the folders of the open files are searched.
@@ -118,7 +124,7 @@ private:
   /// While a report grows it is cut off, so only a finished one gets to add remarks.
   void tell(const SanitizerFindings& findings, bool announce) {
     std::vector<std::string> news;
-    for (const std::string& remark : findings.remarks)
+    for (const std::string& remark : sentencesOf(findings))
       if ((announce || findings.isComplete) && remarks_.insert(remark).second)
         news.push_back(remark);
     if (!announce && news.empty())

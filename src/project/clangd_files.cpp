@@ -3,6 +3,7 @@
 #include "paths.h"
 
 #include "cudals/project/words.h"
+#include "cudals/text/strings.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/Regex.h>
@@ -90,9 +91,11 @@ bool isRemoved(StringRef argument, StringRef pattern) {
 
 void readClangdFile(const std::string& path, const std::string& file, FileCache& files,
                     ClangdFlags& flags) {
-  const std::optional<std::string> text = files.read(path, &flags.problems, kMaxClangdBytes);
+  std::optional<std::string> text = files.read(path, &flags.problems, kMaxClangdBytes);
   if (!text)
     return;
+  // LLVM's YAML takes only UTF-8, even in a comment.
+  text = text::validUtf8(*text);
   if (mayNestDeeply(*text)) {
     flags.problems.push_back({path, 0, "the YAML nests too deeply to be read"});
     return;

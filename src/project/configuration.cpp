@@ -75,19 +75,23 @@ private:
     result_.flags.problems.push_back({path_, node.line, std::move(message)});
   }
 
+  void reportWrongType(const JsonNode& node, std::string message) {
+    result_.flags.problems.push_back({path_, node.line, std::move(message), /*isBreaking=*/true});
+  }
+
   std::vector<const JsonNode*> strings(const JsonNode& member, std::string_view example) {
     const std::string message =
         fmt::format(R"('{}' takes an array of strings, such as ["{}"])", member.key, example);
     std::vector<const JsonNode*> items;
     if (member.kind != JsonNode::Kind::Array) {
-      report(member, message);
+      reportWrongType(member, message);
       return items;
     }
     for (const JsonNode& item : member.children)
       if (item.kind == JsonNode::Kind::String)
         items.push_back(&item);
       else
-        report(item, message);
+        reportWrongType(item, message);
     return items;
   }
 
@@ -169,7 +173,7 @@ private:
   void readChecks(const JsonNode& member) {
     const std::vector<std::string> severities{"error", "warning", "information", "hint", "off"};
     if (member.kind != JsonNode::Kind::Object) {
-      report(member, R"('checks' takes an object, such as {"bank-conflict": "off"})");
+      reportWrongType(member, R"('checks' takes an object, such as {"bank-conflict": "off"})");
       return;
     }
     for (const JsonNode& check : member.children)
@@ -201,7 +205,8 @@ std::optional<Configuration> readConfiguration(const std::string& path,
   if (root && root->kind == JsonNode::Kind::Object)
     return ConfigurationReader(path, checkIds, files).read(*root);
   if (root)
-    problems.push_back({path, 0, R"(expected an object, such as {"architectures": ["sm_90"]})"});
+    problems.push_back({path, 0, R"(expected an object, such as {"architectures": ["sm_90"]})",
+                        /*isBreaking=*/true});
   return std::nullopt;
 }
 

@@ -117,12 +117,13 @@ std::optional<std::vector<DatabaseEntry>> readDatabase(const std::string& path,
                                                        std::vector<Problem>& problems) {
   Result<std::string> text = text::readTextFile(path, kMaxDatabaseBytes);
   if (!text) {
-    problems.push_back({path, 0, text.error().message});
+    problems.push_back({path, 0, text.error().message, /*isBreaking=*/true});
     return std::nullopt;
   }
   const std::optional<JsonNode> json = parseLocatedJson(std::move(*text), path, problems);
   if (json && json->kind != JsonNode::Kind::Array)
-    problems.push_back({path, 0, "a compilation database is an array of commands"});
+    problems.push_back(
+        {path, 0, "a compilation database is an array of commands", /*isBreaking=*/true});
   if (!json || json->kind != JsonNode::Kind::Array)
     return std::nullopt;
 

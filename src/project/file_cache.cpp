@@ -15,17 +15,9 @@ constexpr std::size_t kMaxFolderEntries = 20000;
 constexpr std::uint64_t kMaxScannedBytes = std::uint64_t{8} << 20;
 constexpr std::size_t kSourcesPerRefresh = 4000;
 
-/// Only UTF-16 needs decoding: the scanners look for ASCII.
 std::string readForScan(const std::string& path) {
-  Result<std::string> bytes = readFile(path, kMaxScannedBytes);
-  if (!bytes)
-    return {};
-  if (bytes->starts_with("\xEF\xBB\xBF"))
-    return bytes->substr(3);
-  if (std::string_view(*bytes).substr(0, 64).find('\0') == std::string_view::npos)
-    return std::move(*bytes);
-  Result<text::DecodedText> decoded = text::decode(std::move(*bytes));
-  return decoded ? std::move(decoded->text) : std::string();
+  Result<std::string> text = text::readTextFile(path, kMaxScannedBytes);
+  return text ? std::move(*text) : std::string();
 }
 
 /// Leaves out what builds and editors keep creating, and no include names.
@@ -73,7 +65,7 @@ std::optional<std::string> FileCache::read(const std::string& path, std::vector<
   if (text)
     return std::move(*text);
   if (problems != nullptr)
-    problems->push_back({path, 0, text.error().message});
+    problems->push_back({path, 0, text.error().message, /*isBreaking=*/true});
   return std::nullopt;
 }
 

@@ -1,6 +1,7 @@
 #include "located_json.h"
 
 #include "cudals/support/json.h"
+#include "cudals/text/decoding.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringRef.h>
@@ -132,13 +133,14 @@ std::string JsonNode::textOf(std::string_view name) const {
 
 std::optional<JsonNode> parseLocatedJson(std::string text, const std::string& path,
                                          std::vector<Problem>& problems) {
+  text = text::settingsAsUtf8(std::move(text));
   blankTrailingCommas(text);
   TreeBuilder builder;
   if (Json::sax_parse(CountingIterator{text.data(), &builder.progress},
                       CountingIterator{text.data() + text.size(), &builder.progress}, &builder,
                       Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true))
     return std::move(builder.root);
-  problems.push_back({path, builder.progress.line, builder.error});
+  problems.push_back({path, builder.progress.line, builder.error, /*isBreaking=*/true});
   return std::nullopt;
 }
 

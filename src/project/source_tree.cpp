@@ -33,6 +33,10 @@ bool isEnvironment(const std::vector<FileCache::Entry>& entries) {
 
 } // namespace
 
+bool isCheckout(const std::string& folder, FileCache& files) {
+  return hasAny(folder, {".git", ".hg", ".jj", ".svn"}, files);
+}
+
 std::string findProjectRoot(const std::string& file, FileCache& files) {
   const std::string own = parentOf(file);
   std::string marked;
@@ -40,12 +44,12 @@ std::string findProjectRoot(const std::string& file, FileCache& files) {
   for (const std::string& folder : foldersUpFrom(own)) {
     if (isSharedFolder(folder))
       break;
-    if (hasAny(folder, {".git", ".hg", ".jj", ".svn"}, files))
+    if (isCheckout(folder, files))
       return folder;
     if (hasAny(folder,
                {".cudals.json", "compile_commands.json", "compile_flags.txt", ".clangd",
                 "CMakeLists.txt", "Makefile", "meson.build", "setup.py", "pyproject.toml",
-                "MODULE.bazel", "WORKSPACE", "Cargo.toml", "xmake.lua", ".gitignore"},
+                "MODULE.bazel", "WORKSPACE", "Cargo.toml", "xmake.lua", ".gitignore", ".venv"},
                files))
       marked = folder;
     if (conventional.empty() && !isSharedFolder(parentOf(folder)) &&

@@ -8,6 +8,9 @@
 
 namespace cudals::project {
 
+/// Whether `folder` is the top of a working copy of version control.
+bool isCheckout(const std::string& folder, FileCache& files);
+
 /// The root of the project that has `file`, by the marks that projects leave: version control, or
 /// else the outermost build script. Never above a shared folder, such as the home folder.
 std::string findProjectRoot(const std::string& file, FileCache& files);

@@ -5,6 +5,7 @@
 #include "python_environment.h"
 
 #include "cudals/project/file_kinds.h"
+#include "cudals/project/repository.h"
 #include "cudals/project/shared_folder.h"
 
 #include <fmt/format.h>
@@ -56,6 +57,9 @@ std::string Workspace::rootOf(const std::string& file) {
 std::vector<std::string> Workspace::untrustedFolders() const {
   std::vector<std::string> folders = options_.roots;
   llvm::append_range(folders, foundRoots_);
+  for (const std::string& folder : std::vector(folders))
+    if (std::string repository = repositoryAround(folder); !repository.empty())
+      appendOnce(folders, std::move(repository));
   return folders;
 }
 

@@ -20,13 +20,15 @@ Json toJson(const model::Launch& launch, const KernelCosts* costs) {
             {"block", toJson(launch.block)},
             {"threadsPerBlock", launch.block.total()},
             {"dynamicSharedBytes", launch.dynamicSharedBytes}};
-  for (const char* key : {"blocksPerSm", "occupancy", "limitedBy", "betterBlock", "error"})
+  for (const char* key :
+       {"blocksPerSm", "occupancy", "isUpperBound", "limitedBy", "betterBlock", "error"})
     json[key] = nullptr;
   const auto cost = costs != nullptr ? costs->costOf(launch) : std::nullopt;
   if (!cost)
     return json;
   json["blocksPerSm"] = cost->occupancy.blocksPerSm;
   json["occupancy"] = cost->occupancy.fraction;
+  json["isUpperBound"] = cost->isUpperBound;
   json["limitedBy"] = nameOf(cost->occupancy.limiters.front());
   if (cost->better)
     json["betterBlock"] = {{"threads", cost->better->threads},
@@ -73,6 +75,8 @@ void addOccupancyOverruns(const KernelRow& row, double least, std::vector<Overru
   const auto isBelow = [&](const Occupancy& occupancy) {
     return occupancy.fraction < least - 5e-4;
   };
+  const std::optional<BlockSize> best = row.costs->bestBlockOf(*row.figures);
+  const bool failsWithAnyBlock = best && isBelow(best->occupancy);
   bool hasKnownLaunch = false;
   for (const model::Launch* launch : row.launches) {
     const std::optional<KernelCosts::LaunchCost> cost = row.costs->costOf(*launch);
@@ -81,11 +85,15 @@ void addOccupancyOverruns(const KernelRow& row, double least, std::vector<Overru
       found.push_back({"min-occupancy", row.costs->path(), launch->range.start.line,
                        fmt::format("this launch of {} is below {}: {}", subjectOf(row),
                                    percent(least), summarize(*cost))});
+    else if (least > 0 && (cost ? cost->isUpperBound : !failsWithAnyBlock))
+      found.push_back(
+          {"min-occupancy", row.costs->path(), launch->range.start.line,
+           fmt::format("cannot tell whether this launch of {} reaches {}: its {} is not known",
+                       subjectOf(row), percent(least),
+                       cost ? "dynamic shared memory" : "block size"),
+           /*isUndecided=*/true});
   }
-  if (hasKnownLaunch)
-    return;
-  if (const std::optional<BlockSize> best = row.costs->bestBlockOf(*row.figures);
-      best && isBelow(best->occupancy))
+  if (!hasKnownLaunch && failsWithAnyBlock)
     found.push_back(
         {"min-occupancy", row.path, row.line,
          fmt::format("{} is below {} with any block: at best {} occupancy", subjectOf(row),
@@ -162,6 +170,12 @@ std::vector<Overrun> overruns(const std::vector<KernelRow>& rows, const Budgets&
           {"no-spills", row.path, row.line,
            fmt::format("{} spills {} bytes", subjectOf(row),
                        row.figures->spillStoreBytes + row.figures->calleeSpillStoreBytes)});
+    else if (budgets.noSpills && !row.figures->externalCallee.empty())
+      found.push_back(
+          {"no-spills", row.path, row.line,
+           fmt::format("cannot tell whether {} spills: it calls '{}', which another file defines",
+                       subjectOf(row), row.figures->externalCallee),
+           /*isUndecided=*/true});
     if (budgets.minOccupancy)
       addOccupancyOverruns(row, *budgets.minOccupancy, found);
   }

@@ -4,7 +4,9 @@
 #include "cudals/support/version.h"
 
 #include <fmt/format.h>
+#include <llvm/Support/Base64.h>
 #include <llvm/Support/FileSystem.h>
+#include <llvm/Support/JSON.h>
 #include <spdlog/spdlog.h>
 
 #include <array>
@@ -78,8 +80,13 @@ Outcome<Json> WorkerProcess::ask(const SourcePtr& source, std::string_view name,
     return Failure{Cause::Refused, started.error().message};
 
   std::string bytes;
-  if (std::exchange(opened_[source->path], source) != source)
-    bytes = rpc::frame(rpc::makeNotification("open", Json(*source)));
+  if (std::exchange(opened_[source->path], source) != source) {
+    Json opening(*source);
+    // JSON cannot carry such a text.
+    if (!llvm::json::isUTF8(source->text))
+      opening.update({{"text", llvm::encodeBase64(source->text)}, {"isBase64", true}});
+    bytes = rpc::frame(rpc::makeNotification("open", std::move(opening)));
+  }
   bytes += rpc::frame(rpc::makeRequest(1, name, {{"path", source->path}, {"query", query}}));
   const SteadyClock::time_point started = SteadyClock::now();
   Outcome<Json> outcome = exchange(bytes, abandon);

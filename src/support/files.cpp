@@ -12,6 +12,7 @@
 #include <cerrno>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <system_error>
 #include <unistd.h>
 
@@ -38,12 +39,33 @@ bool writeAll(int descriptor, std::string_view bytes) {
   return true;
 }
 
-/// Gives a new file its bytes, and the permissions of the `target` that it is to replace.
-bool fill(const Descriptor& file, const std::string& target, std::string_view bytes) {
-  if (struct stat existing{}; ::stat(target.c_str(), &existing) == 0)
-    ::fchmod(file.number(), existing.st_mode & 07777);
+/// Gives a new file the owner and the permissions of the `target` that it is to replace, if any.
+bool inherit(const Descriptor& file, const std::string& target) {
+  struct stat old{};
+  struct stat fresh{};
+  if (::stat(target.c_str(), &old) != 0 || ::fstat(file.number(), &fresh) != 0)
+    return true;
+  if ((old.st_uid != fresh.st_uid || old.st_gid != fresh.st_gid) &&
+      ::fchown(file.number(), old.st_uid, old.st_gid) != 0)
+    return false;
+  ::fchmod(file.number(), old.st_mode & 07777);
+  constexpr const char* kAccessList = "system.posix_acl_access";
+  std::array<char, 4096> list;
+  if (const ssize_t size = ::getxattr(target.c_str(), kAccessList, list.data(), list.size());
+      size > 0)
+    ::fsetxattr(file.number(), kAccessList, list.data(), size, 0);
+  return true;
+}
+
+/// Gives a new file its bytes, and says why if that fails.
+std::optional<std::string> fill(const Descriptor& file, const std::string& target,
+                                std::string_view bytes) {
+  if (!inherit(file, target))
+    return "it belongs to another user or group, and would become ours";
   // A network file system tells of a failed write only when a descriptor is closed.
-  return writeAll(file.number(), bytes) && ::close(::fcntl(file.number(), F_DUPFD_CLOEXEC, 0)) == 0;
+  if (!writeAll(file.number(), bytes) || ::close(::fcntl(file.number(), F_DUPFD_CLOEXEC, 0)) != 0)
+    return lastSystemError();
+  return std::nullopt;
 }
 
 /// The name beside `target` under which `create` has made a file, or nothing if it failed.
@@ -90,21 +112,30 @@ Result<std::string> readFile(const std::string& path, std::uint64_t limit) {
   return bytes;
 }
 
+bool isReadOnly(const std::string& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 &&
+         ((status.st_mode & S_IWUSR) == 0 || ::access(path.c_str(), W_OK) != 0);
+}
+
 Status writeFileAtomically(const std::string& path, std::string_view bytes) {
+  // Replacing a file asks only for the right to write to its folder.
+  if (isReadOnly(path))
+    return failure("write", path, "it is read-only");
   const std::string target = realPath(path);
   const std::string folder = llvm::sys::path::parent_path(target).str();
   std::optional<std::string> temporary;
-  bool isWhole = false;
+  std::optional<std::string> cause;
   // The file has no name until it is whole, so a kill leaves nothing behind.
   Descriptor file(::open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666));
   if (file) {
-    if (!fill(file, target, bytes))
-      return failure("write", path, lastSystemError());
+    cause = fill(file, target, bytes);
+    if (cause)
+      return failure("write", path, *cause);
     const std::string handle = fmt::format("/proc/self/fd/{}", file.number());
     temporary = createBeside(target, [&](const char* name) {
       return ::linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
     });
-    isWhole = temporary.has_value();
   }
   // Some file systems, such as NFS, have no files without a name.
   if (!temporary) {
@@ -115,13 +146,13 @@ Status writeFileAtomically(const std::string& path, std::string_view bytes) {
     });
     if (!temporary)
       return failure("write", path, lastSystemError());
-    isWhole = fill(file, target, bytes);
+    cause = fill(file, target, bytes);
   }
-  if (isWhole && ::rename(temporary->c_str(), target.c_str()) == 0)
+  if (!cause && ::rename(temporary->c_str(), target.c_str()) == 0)
     return kOk;
-  const std::string cause = lastSystemError();
+  const Error error = failure("write", path, cause.value_or(lastSystemError()));
   ::unlink(temporary->c_str());
-  return failure("write", path, cause);
+  return error;
 }
 
 std::string absolutePath(std::string_view path, std::string_view base) {
@@ -160,10 +191,15 @@ bool isWithin(std::string_view path, std::string_view folder) {
 }
 
 std::optional<FileStamp> stampOf(const std::string& path) {
-  fs::file_status status;
-  if (fs::status(path, status))
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0)
     return std::nullopt;
-  return FileStamp{status.getLastModificationTime().time_since_epoch().count(), status.getSize()};
+  const auto nanoseconds = [](const timespec& time) {
+    return static_cast<std::int64_t>(static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000 +
+                                     time.tv_nsec);
+  };
+  return FileStamp{nanoseconds(status.st_mtim), static_cast<std::uint64_t>(status.st_size),
+                   nanoseconds(status.st_ctim), status.st_ino};
 }
 
 } // namespace cudals

@@ -1,12 +1,13 @@
 #include "cudals/text/buffer.h"
 
+#include "cudals/text/decoding.h"
+
+#include <llvm/Support/ConvertUTF.h>
+
 #include <algorithm>
-#include <bit>
 
 namespace cudals::text {
 namespace {
-
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 /// Whether `offset` lies inside a character or a CRLF.
 bool splitsUnit(std::string_view text, std::size_t offset) {
@@ -17,16 +18,16 @@ bool splitsUnit(std::string_view text, std::size_t offset) {
 } // namespace
 
 Buffer::Buffer(std::string text)
-    : hasMark_(text.starts_with(kByteOrderMark)),
-      text_(hasMark_ ? text.substr(kByteOrderMark.size()) : std::move(text)), lines_(text_) {
-  const char* const bytes = text_.data();
+    : mark_(text, 0, text.size() - withoutByteOrderMark(text).size()),
+      text_(std::move(text.erase(0, mark_.size()))), lines_(text_) {
+  const auto* const bytes = reinterpret_cast<const llvm::UTF8*>(text_.data());
   const auto size = static_cast<std::uint32_t>(text_.size());
   WideCharacter last{};
   for (std::uint32_t at = 0; at < size; ++at) {
-    const auto lead = static_cast<unsigned char>(bytes[at]);
-    if (lead < 0xC0)
+    const std::uint32_t length =
+        bytes[at] < 0xC0 ? 0 : llvm::getUTF8SequenceSize(bytes + at, bytes + size);
+    if (length == 0)
       continue;
-    const std::uint32_t length = std::min<std::uint32_t>(std::countl_one(lead), size - at);
     const std::uint32_t gap = at - last.end[0];
     const std::uint32_t utf16 = last.end[1] + gap, utf32 = last.end[2] + gap;
     last = {{at, utf16, utf32}, {at + length, utf16 + (length == 4 ? 2 : 1), utf32 + 1}};
@@ -48,9 +49,9 @@ std::size_t Buffer::convertOffset(std::size_t offset, PositionEncoding from,
 }
 
 int Buffer::markWidth(int line, PositionEncoding encoding) const {
-  if (!hasMark_ || line != 0)
+  if (mark_.empty() || line != 0)
     return 0;
-  return encoding == PositionEncoding::Utf8 ? static_cast<int>(kByteOrderMark.size()) : 1;
+  return encoding == PositionEncoding::Utf8 ? static_cast<int>(mark_.size()) : 1;
 }
 
 Position Buffer::encode(Position position, PositionEncoding encoding) const {
@@ -77,7 +78,7 @@ Position Buffer::decode(Position position, PositionEncoding encoding) const {
 
 std::shared_ptr<const Buffer> Buffer::replaced(const Range& range, std::string_view newText) const {
   const std::string_view old = text_;
-  std::string text(hasMark_ ? kByteOrderMark : "");
+  std::string text = mark_;
   text.reserve(text.size() + old.size() + newText.size());
   text.append(old.substr(0, lines_.offsetOf(range.start)))
       .append(newText)

@@ -1,87 +1,68 @@
 #include "cudals/text/decoding.h"
 
 #include <fmt/format.h>
-#include <llvm/ADT/SmallVector.h>
-#include <llvm/ADT/StringRef.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/ConvertUTF.h>
 #include <llvm/Support/JSON.h>
 
 namespace cudals::text {
 namespace {
 
-constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
-constexpr std::string_view kUtf16LittleMark = "\xFF\xFE";
-constexpr std::string_view kUtf16BigMark = "\xFE\xFF";
-constexpr std::string_view kUtf32LittleMark("\xFF\xFE\0\0", 4);
-constexpr std::string_view kUtf32BigMark("\0\0\xFE\xFF", 4);
-
-std::string latin1ToUtf8(std::string_view bytes) {
-  std::string text;
-  for (const unsigned char byte : bytes) {
-    if (byte >= 0x80)
-      text += static_cast<char>(0xC0 | (byte >> 6));
-    text += static_cast<char>(byte < 0x80 ? byte : 0x80 | (byte & 0x3F));
-  }
-  return text;
-}
+/// Binary data shows a NUL this early, and a stray one further on is for the compiler to judge.
+constexpr std::size_t kBytesBeforeText = 4096;
 
 } // namespace
 
-Result<DecodedText> decode(std::string bytes) {
-  if (bytes.starts_with(kUtf32LittleMark) || bytes.starts_with(kUtf32BigMark))
-    return Error{"it is in UTF-32; save it as UTF-8"};
-  if (bytes.starts_with(kUtf16LittleMark) || bytes.starts_with(kUtf16BigMark)) {
-    DecodedText decoded{.encoding = bytes.starts_with(kUtf16BigMark) ? FileEncoding::Utf16Big
-                                                                     : FileEncoding::Utf16Little};
-    if (bytes.size() % 2 != 0 ||
-        !llvm::convertUTF16ToUTF8String(llvm::ArrayRef(bytes.data(), bytes.size()), decoded.text))
-      return Error{"it starts as UTF-16, but is not valid UTF-16"};
-    return decoded;
-  }
-  if (std::string_view(bytes).substr(0, 4096).find('\0') != std::string_view::npos)
-    return Error{"it holds NUL bytes: it is binary, or UTF-16 without a byte order mark"};
-  const bool marked = bytes.starts_with(kUtf8Mark);
-  if (marked)
-    bytes.erase(0, kUtf8Mark.size());
-  if (!llvm::json::isUTF8(bytes))
-    return DecodedText{latin1ToUtf8(bytes), FileEncoding::Latin1};
-  return DecodedText{std::move(bytes), marked ? FileEncoding::Utf8WithBom : FileEncoding::Utf8};
+std::string_view withoutByteOrderMark(std::string_view bytes) {
+  llvm::StringRef text = bytes;
+  text.consume_front("\xEF\xBB\xBF");
+  return text;
 }
 
-Result<std::string> encode(std::string_view text, FileEncoding encoding) {
-  if (encoding == FileEncoding::Utf8)
-    return std::string(text);
-  if (encoding == FileEncoding::Utf8WithBom)
-    return std::string(kUtf8Mark).append(text);
-  llvm::SmallVector<llvm::UTF16> units;
-  if (!llvm::convertUTF8ToUTF16String(text, units))
-    return Error{"the text is not valid UTF-8"};
-  std::string bytes;
-  if (encoding == FileEncoding::Latin1) {
-    for (const llvm::UTF16 unit : units) {
-      if (unit > 0xFF)
-        return Error{"the text has a character that the file's encoding lacks"};
-      bytes += static_cast<char>(unit);
-    }
-    return bytes;
-  }
-  const bool big = encoding == FileEncoding::Utf16Big;
-  bytes = big ? kUtf16BigMark : kUtf16LittleMark;
-  for (const llvm::UTF16 unit : units) {
-    bytes += static_cast<char>(big ? unit >> 8 : unit & 0xFF);
-    bytes += static_cast<char>(big ? unit & 0xFF : unit >> 8);
-  }
-  return bytes;
+bool isWide(std::string_view start) {
+  return llvm::hasUTF16ByteOrderMark({start.data(), start.size()}) ||
+         llvm::StringRef(start).take_front(2).contains('\0');
+}
+
+Result<std::string> decode(std::string bytes) {
+  const llvm::ArrayRef<char> all(bytes.data(), bytes.size());
+  if (!llvm::hasUTF16ByteOrderMark(all))
+    return std::move(bytes.erase(0, bytes.size() - withoutByteOrderMark(bytes).size()));
+  std::string text;
+  if (!llvm::convertUTF16ToUTF8String(all, text))
+    return Error{"it starts as UTF-16, but is not valid UTF-16; save it as UTF-8"};
+  return text;
+}
+
+Result<std::string> decodeText(std::string bytes) {
+  Result<std::string> text = decode(std::move(bytes));
+  if (text && llvm::StringRef(*text).take_front(kBytesBeforeText).contains('\0'))
+    return Error{"it holds NUL bytes: it is binary, UTF-32, or UTF-16 without a byte order mark"};
+  return text;
 }
 
 Result<std::string> readTextFile(const std::string& path, std::uint64_t limit) {
   Result<std::string> bytes = readFile(path, limit);
   if (!bytes)
     return bytes;
-  Result<DecodedText> decoded = decode(std::move(*bytes));
-  if (!decoded)
-    return Error{fmt::format("cannot read '{}': {}", path, decoded.error().message)};
-  return std::move(decoded->text);
+  Result<std::string> text = decodeText(std::move(*bytes));
+  if (!text)
+    return Error{fmt::format("cannot read '{}': {}", path, text.error().message)};
+  return text;
+}
+
+std::string settingsAsUtf8(std::string text) {
+  if (llvm::json::isUTF8(text))
+    return text;
+  std::vector<std::string> lines;
+  for (const llvm::StringRef line : llvm::split(text, '\n')) {
+    if (llvm::json::isUTF8(line))
+      lines.push_back(line.str());
+    else
+      llvm::convertUTF32ToUTF8String(std::vector<llvm::UTF32>(line.bytes_begin(), line.bytes_end()),
+                                     lines.emplace_back());
+  }
+  return llvm::join(lines, "\n");
 }
 
 } // namespace cudals::text

@@ -35,7 +35,8 @@ bool isMarkup(llvm::StringRef line, std::size_t at) {
            !isWordByte(before[previous]) || !isWordByte(after[next]);
   }
   case '<':
-    return !spaceFollows && after.front() != '=' && after.front() != '<';
+    // What follows the end of a fragment is not known.
+    return after.empty() || (!spaceFollows && after.front() != '=' && after.front() != '<');
   case '&':
     return after.starts_with('#') || (!after.empty() && llvm::isAlpha(after.front()) &&
                                       after.drop_while(llvm::isAlnum).starts_with(';'));

@@ -6,9 +6,7 @@
 namespace cudals::text {
 
 void replaceAll(std::string& text, std::string_view from, std::string_view to) {
-  for (std::size_t at = text.find(from); at != std::string::npos;
-       at = text.find(from, at + to.size()))
-    text.replace(at, from.size(), to);
+  text = llvm::join(llvm::split(text, from), to);
 }
 
 std::string validUtf8(std::string_view bytes) {

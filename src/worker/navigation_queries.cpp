@@ -11,12 +11,10 @@ void addNavigationQueries(QueryTable& table) {
   table.add<model::IncludeLinksQuery>([](Document& document, const model::IncludeLinksQuery&) {
     return features::includeLinks(document);
   });
-  table.add<model::NameClashQuery>([](Document& document, const model::NameClashQuery& query) {
-    return features::findNameClash(document, query.position, query.newName);
-  });
-  table.add<model::FileIndexQuery>([](Document& document, const model::FileIndexQuery&) {
+  table.add<model::NameClashQuery>(features::findNameClash);
+  table.add<model::FileIndexQuery>([](Document& document, const model::FileIndexQuery& query) {
     index::UnitIndex unit;
-    unit.files.push_back(features::indexFile(document));
+    unit.files.push_back(features::indexFile(document, query));
     return index::encodeAsText(unit);
   });
   table.add<model::UnitIndexQuery>([](Document& document, const model::UnitIndexQuery& query) {

@@ -4,6 +4,7 @@
 #include "cudals/rpc/framing.h"
 #include "cudals/worker/query_table.h"
 
+#include <llvm/Support/Base64.h>
 #include <llvm/Support/thread.h>
 #include <spdlog/spdlog.h>
 
@@ -15,6 +16,16 @@ namespace {
 
 /// Clang recurses once for each `else if` and each operand. Only what is touched takes memory.
 constexpr unsigned kStackBytes = 1U << 30;
+
+model::Source sourceIn(const Json& params) {
+  auto source = params.get<model::Source>();
+  if (params.value("isBase64", false)) {
+    std::vector<char> bytes;
+    llvm::cantFail(llvm::decodeBase64(source.text, bytes));
+    source.text.assign(bytes.begin(), bytes.end());
+  }
+  return source;
+}
 
 class Worker {
 public:
@@ -58,9 +69,9 @@ private:
     const auto found = documents_.find(path);
     if (message.method == "open") {
       if (found == documents_.end())
-        documents_.emplace(path, frontend::Document(message.params.get<model::Source>()));
+        documents_.emplace(path, frontend::Document(sourceIn(message.params)));
       else
-        found->second.update(message.params.get<model::Source>());
+        found->second.update(sourceIn(message.params));
       return Json();
     }
     if (message.method == "close") {

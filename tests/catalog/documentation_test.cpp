@@ -114,5 +114,11 @@ typedef void (CUDART_CB *cudaFn_t)(void *data);
   CHECK(summary("cuTake") == "Changed.");
 }
 
+TEST_CASE("backquotes in prose never join its pieces into markup") {
+  CHECK(proseToMarkdown("<``img src=x>") == "\\<img src=x>");
+  CHECK(proseToMarkdown("&``lt; <````b>") == "\\&lt; \\<b>");
+  CHECK(proseToMarkdown("<`a`b>") == "\\<`a`b>");
+}
+
 } // namespace
 } // namespace cudals::catalog

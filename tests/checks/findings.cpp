@@ -13,7 +13,7 @@ std::vector<model::Diagnostic> findingsIn(model::Source source, bool mayBeBroken
       {.pass = frontend::shownPass(document.source()), .depth = frontend::Depth::Thorough});
   if (!mayBeBroken)
     requireNoErrors(*unit);
-  return checks::runChecks(*unit, *unit);
+  return checks::runChecks(*unit, *unit).findings;
 }
 
 void checkMarkedFindings(const std::string& code, const std::string& hint) {

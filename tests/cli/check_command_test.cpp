@@ -1,14 +1,10 @@
-#include "cudals/checks/registry.h"
-#include "cudals/project/project.h"
 #include "cudals/support/files.h"
 #include "cudals/support/json.h"
 
-#include "helpers/catch.h"
-#include "helpers/editor.h"
+#include "shell.h"
 
 #include <llvm/ADT/StringExtras.h>
 
-#include <fcntl.h>
 #include <filesystem>
 
 namespace cudals::testing {
@@ -16,16 +12,6 @@ namespace {
 
 using llvm::StringRef;
 using Words = std::vector<std::string>;
-
-/// Runs a shell command in `folder`, with the binary as `cudals`.
-RunOutput shell(const TemporaryFolder& folder, const std::string& command) {
-  const Result<RunOutput> run = runCommand(
-      {.program = "/bin/sh",
-       .arguments = {"-c", R"(cudals() { "$0" "$@"; }; )" + command, buildPath("cudals")},
-       .directory = folder.root()});
-  REQUIRE(run);
-  return *run;
-}
 
 /// The files with findings, in the order of the output.
 Words faultyFiles(const TemporaryFolder& folder, const std::string& arguments) {
@@ -184,34 +170,20 @@ TEST_CASE("--fix applies what is certain, and reports what remains") {
   CHECK_FALSE(StringRef(run.output).contains("double-precision-literal"));
 }
 
-TEST_CASE("a kill in the middle of a write loses nothing, and leaves nothing") {
+TEST_CASE("a write that fails halfway loses nothing, and leaves nothing") {
   const TemporaryFolder folder;
   const std::string program = "__global__ void k(float* p) { *p = *p * 0.9; }\n";
   const std::string baseline = R"({"version": 1, "findings": []})";
   folder.write("a.cu", program);
   folder.write("known.json", baseline);
-  // With its result in the cache, the next run's first write is the one that the limit kills.
-  REQUIRE(shell(folder, "cudals check").termination.succeeded());
-  for (const std::string arguments : {"--fix", "--baseline known.json --write-baseline"})
-    CHECK(shell(folder, "ulimit -c 0; ulimit -f 0; cudals check " + arguments + "; kill -l $?")
-              .output == "XFSZ\n");
+  for (const std::string arguments : {"--fix", "--baseline known.json --write-baseline"}) {
+    const RunOutput run = shell(folder, "ulimit -f 0; cudals check " + arguments);
+    CHECK(run.termination.status == 2);
+    CHECK_CONTAINS(run.errors, "File too large");
+  }
   CHECK(*readFile(folder.path("a.cu")) == program);
   CHECK(*readFile(folder.path("known.json")) == baseline);
-  // Where the file system has no files without a name, the half-written ones stay.
-  if (Descriptor(::open(folder.root().c_str(), O_WRONLY | O_TMPFILE, 0600)))
-    CHECK(shell(folder, "ls -A").output == "a.cu\nknown.json\n");
-}
-
-TEST_CASE("check adds the error that only nvcc can show") {
-  const TemporaryFolder folder;
-  if (!project::Project({}).trustedNvcc()) {
-    WARN("skipped: there is no nvcc");
-    return;
-  }
-  folder.write("a.cu", std::string(checks::findCheck("launch-registers")->faultyExample));
-  const RunOutput run = shell(folder, "cudals check");
-  CHECK(run.termination.status == 1);
-  CHECK_CONTAINS(run.output, "[launch-registers]");
+  CHECK(shell(folder, "ls -A").output == "a.cu\nknown.json\n");
 }
 
 TEST_CASE("the installed program checks the installed example") {

@@ -2,13 +2,15 @@
 #include "../../src/cli/check/fixes.h"
 #include "../../src/cli/check/result_cache.h"
 
-#include "cudals/text/decoding.h"
 #include "cudals/text/line_index.h"
+#include "helpers/encodings.h"
 
 #include "helpers/catch.h"
 #include "helpers/paths.h"
 
 #include <filesystem>
+#include <sys/stat.h>
+#include <unistd.h>
 
 namespace cudals::cli::check {
 namespace {
@@ -39,32 +41,49 @@ TEST_CASE("only certain fixes are applied, each whole and none over another") {
   CHECK(fixed({fixedBy({edit(0, 0, 1, "a")})}) == "abcdef 0");
 }
 
-TEST_CASE("a fix keeps the file's encoding and line ends") {
-  using enum text::FileEncoding;
+TEST_CASE("a fix changes no other byte, and keeps the line ends") {
   const TemporaryFolder folder;
-  for (const text::FileEncoding encoding : {Utf8, Utf8WithBom, Utf16Little, Utf16Big, Latin1}) {
+  for (const std::string mark : {"", "\xEF\xBB\xBF"}) {
     for (const std::string end : {"\n", "\r\n", "\r"}) {
-      const std::string text = "// é" + end + "é b";
-      const std::string path = folder.write("a.cu", *text::encode(text, encoding));
-      const Result<int> count = fixFile({path, text, {fixedBy({edit(1, 3, 4, "c\nd")})}});
+      const std::string start = "// \xE9 é \x95\x5C." + end + "\xBA\xCB ";
+      const std::string path = folder.write("a.cu", mark + start + "b");
+      const Result<int> count = fixFile({path, start + "b", {fixedBy({edit(1, 3, 4, "c\nd")})}});
       REQUIRE(count);
       CHECK(*count == 1);
-      CHECK(*readFile(path) == *text::encode("// é" + end + "é c" + end + "d", encoding));
+      CHECK(*readFile(path) == fmt::format("{}{}c{}d", mark, start, end));
     }
   }
 }
 
 TEST_CASE("a file is left alone if fixing it would lose something") {
   const TemporaryFolder folder;
-  const auto refusal = [&](const std::string& bytes, const std::string& checked) {
-    const std::string path = folder.write("a.cu", bytes);
-    const Result<int> count = fixFile({path, checked, {fixedBy({edit(0, 0, 1, "€")})}});
+  const auto refusal = [&](const std::string& path) {
+    const std::string bytes = *readFile(path);
+    const Result<int> count = fixFile({path, "a", {fixedBy({edit(0, 0, 1, "b")})}});
     CHECK(*readFile(path) == bytes);
     return count ? "" : count.error().message;
   };
-  CHECK_CONTAINS(refusal("a, and newer work", "a"), "changed while");
-  CHECK_CONTAINS(refusal("\xEF\xBB\xBF a\xE9", " aé"), "mixes encodings");
-  CHECK_CONTAINS(refusal("a\xE9", "aé"), "encoding lacks");
+  CHECK_CONTAINS(refusal(folder.write("a.cu", "a, and newer work")), "changed while");
+  CHECK_CONTAINS(refusal(folder.write("a.cu", saved("a", testing::Saved::Utf16Little))), "UTF-16");
+  std::filesystem::permissions(folder.write("b.cu", "a"), std::filesystem::perms::owner_read);
+  CHECK_CONTAINS(refusal(folder.path("b.cu")), "read-only");
+  folder.write("repository/.git/HEAD", "");
+  std::filesystem::create_symlink(folder.write("c.cu", "a"), folder.path("repository/c.cu"));
+  CHECK_CONTAINS(refusal(folder.path("repository/c.cu")), "out of the repository");
+}
+
+TEST_CASE("a fixed file keeps its owner") {
+  const TemporaryFolder folder;
+  const std::string path = folder.write("a.cu", "a");
+  // Only root can give a file away.
+  const auto [user, group] =
+      ::geteuid() == 0 ? std::pair(1234U, 5678U) : std::pair(::geteuid(), ::getegid());
+  REQUIRE(::chown(path.c_str(), user, group) == 0);
+  REQUIRE(fixFile({path, "a", {fixedBy({edit(0, 0, 1, "b")})}}));
+  struct stat status{};
+  REQUIRE(::stat(path.c_str(), &status) == 0);
+  CHECK(std::pair(status.st_uid, status.st_gid) == std::pair(user, group));
+  CHECK(*readFile(path) == "b");
 }
 
 /// A finding on each line that has "bad", whose message holds the line's number.
@@ -113,7 +132,7 @@ TEST_CASE("a baseline follows its findings, and shows new ones") {
 
   const TemporaryFolder checkout;
   const std::string copy =
-      checkout.write("known.json", *text::encode(*readFile(known), text::FileEncoding::Utf16Big));
+      checkout.write("known.json", testing::saved(*readFile(known), testing::Saved::Utf16Big));
   CHECK(newLines(copy, findingsIn(checkout.path("a.cu"), "bad(1);")).empty());
 }
 
@@ -131,6 +150,32 @@ TEST_CASE("updating a baseline keeps what was not checked") {
   std::filesystem::remove(first);
   writeBaseline(known, findingsIn(second, "good"));
   CHECK(newLines(known, findingsIn(first, "bad")) == std::vector{0});
+}
+
+TEST_CASE("two shards that write one baseline keep each other's entries") {
+  const TemporaryFolder folder;
+  const std::string known = folder.path("known.json");
+  const FileFindings first = findingsIn(folder.write("a.cu", ""), "bad");
+  const FileFindings second = findingsIn(folder.write("b.cu", ""), "bad");
+  Result<Baseline> slower = Baseline::load(known, true);
+  writeBaseline(known, first);
+  slower->record(second);
+  REQUIRE(slower->save());
+  CHECK(newLines(known, first).empty());
+  CHECK(newLines(known, second).empty());
+}
+
+TEST_CASE("a baseline of version 1 still hides what it did") {
+  const TemporaryFolder folder;
+  const std::string known = folder.write("known.json", R"({"version": 1, "findings": [
+    {"file": "a.cu", "code": "shared-race", "source": "bad(); // Größe", "message": "on `tile`", "context": ""}]})");
+  FileFindings findings{folder.path("a.cu"), "bad(); // Gr\xF6\xDF"
+                                             "e"};
+  const Location origin{folder.write("k.cuh", "tile[0] = 1;")};
+  findings.diagnostics = {{.code = "shared-race", .message = "on `tile`", .origin = origin}};
+  CHECK(newLines(known, findings).empty());
+  findings.diagnostics.front().message = "on `other`";
+  CHECK(newLines(known, findings) == std::vector{0});
 }
 
 TEST_CASE("a broken or newer baseline is refused, even for writing") {
@@ -154,9 +199,13 @@ TEST_CASE("a cached result holds until something that the parse could see change
   model::Source source{.path = folder.write("src/a.cu", ""), .text = "#include <lib/a.h>"};
   source.options.arguments = {"-I" + folder.path("first"), "-I" + folder.path("second")};
   model::Analysis analysis{.diagnostics = {{.message = "kept"}},
-                           .dependencies = {{header, *stampOf(header)}}};
-  const ResultCache::Subject subject{source, folder.root()};
-  const auto holds = [&] { return ResultCache().load(subject) == analysis.diagnostics; };
+                           .dependencies = {{header, *stampOf(header)}},
+                           .absentPaths = {folder.path("first/lib/a.h")}};
+  const ResultCache::Subject subject{source};
+  const auto holds = [&] {
+    return ResultCache().load(subject).value_or(model::Analysis()).diagnostics ==
+           analysis.diagnostics;
+  };
   ResultCache().store(subject, analysis);
   REQUIRE(holds());
 

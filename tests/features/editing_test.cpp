@@ -3,7 +3,7 @@
 #include "cudals/features/formatting.h"
 #include "cudals/features/inlay_hints.h"
 #include "cudals/features/selection_ranges.h"
-#include "cudals/text/decoding.h"
+#include "helpers/encodings.h"
 #include "helpers/marked_text.h"
 #include "helpers/paths.h"
 #include "helpers/test_document.h"
@@ -155,12 +155,25 @@ TEST_CASE("formatting follows the project's style, else LLVM's") {
                  "line 2: unknown key 'NoSuchKey'");
 }
 
+TEST_CASE("formatting leaves what .clang-format-ignore excludes") {
+  const testing::TemporaryFolder folder;
+  folder.write(".clang-format-ignore", "# generated\r\ngen/**\r\n*.pb.h\r\n");
+  folder.write("gen/own/.clang-format-ignore", "!*.cu\n");
+  const auto isFormatted = [&](const char* name) {
+    return !features::formatCode(folder.path(name), "int  a;", std::nullopt)->empty();
+  };
+  for (const char* name : {"a.cu", "sub/a.pb.h", "gen/own/a.cu"})
+    CHECK(isFormatted(name));
+  for (const char* name : {"a.pb.h", "gen/deep/a.cu", "gen/own/a.h"})
+    CHECK_FALSE(isFormatted(name));
+}
+
 TEST_CASE("formatting reads a style in any encoding, or says why not") {
-  using enum text::FileEncoding;
-  for (const text::FileEncoding encoding : {Utf8WithBom, Utf16Little, Utf16Big, Latin1})
-    CHECK(formatted("int *a;", *text::encode("# Größe\r\nPointerAlignment: Left", encoding)) ==
-          "int* a;");
-  CHECK_CONTAINS(formatted("int a;", text::encode("UseTab: Never", Utf16Little)->substr(2)),
+  using enum testing::Saved;
+  for (const testing::Saved form : {WithMark, Utf16Little, Utf16Big})
+    CHECK(formatted("int *a;", saved("# Größe\r\nPointerAlignment: Left", form)) == "int* a;");
+  CHECK(formatted("int *a;", "# Caf\xE9\nPointerAlignment: Left") == "int* a;");
+  CHECK_CONTAINS(formatted("int a;", saved("UseTab: Never", Utf16Little).substr(2)),
                  "UTF-16 without a byte order mark");
 }
 

@@ -26,7 +26,7 @@
 #include "features/completion/call_sites.h"
 #include "features/completion/pruning.h"
 #include "features/completion/word.h"
-#include "frontend/preamble_bounds.h"
+#include "frontend/preamble_text.h"
 #include "helpers/paths.h"
 #include "project/configuration.h"
 #include "project/databases.h"
@@ -56,7 +56,7 @@ std::string asFile(const std::string& name, string_view bytes) {
   return folder().write(name, std::string(bytes));
 }
 
-/// What the parsers get that come after `text::decode`.
+/// What the parsers get that take only UTF-8.
 std::string asText(string_view bytes) {
   return llvm::json::isUTF8(bytes) ? std::string(bytes) : llvm::json::fixUTF8(bytes);
 }
@@ -101,13 +101,13 @@ bool uri(string_view bytes) {
 bool decoding(string_view bytes) {
   expect(text::escapeTerminal(bytes).find_first_of("\x1B\r\n") == std::string::npos,
          "a terminal gets no control codes");
-  const Result<text::DecodedText> decoded = text::decode(std::string(bytes));
+  expect(llvm::json::isUTF8(text::settingsAsUtf8(std::string(bytes))), "settings are UTF-8");
+  const Result<std::string> decoded = text::decodeText(std::string(bytes));
   if (!decoded)
     return false;
-  expect(llvm::json::isUTF8(decoded->text), "decoded text is UTF-8");
-  const Result<std::string> again = text::encode(decoded->text, decoded->encoding);
-  expect(again && (*again == bytes || bytes.starts_with("\xEF\xBB\xBF")), "decoding loses nothing");
-  const text::Buffer buffer(decoded->text);
+  expect(text::isWide(bytes) || *decoded == text::withoutByteOrderMark(bytes),
+         "decoding loses nothing");
+  const text::Buffer buffer(*decoded);
   const Position end = buffer.lines().positionOf(buffer.text().size());
   constexpr auto kUnits = text::PositionEncoding::Utf16;
   expect(buffer.decode(buffer.encode(end, kUnits), kUnits) == end, "positions round-trip");
@@ -166,7 +166,10 @@ bool typing(string_view bytes) {
     expect(word.start <= cursor && cursor <= word.end, "the word is at the cursor");
   expect(features::pruneStatements(text, cursor, word.typed).size() == text.size(),
          "pruning moves nothing");
-  expect(frontend::preambleLength(text, text.size()) <= text.size(), "a preamble is in its text");
+  const frontend::PreambleText preamble(text, text.size(), /*dropsComments=*/true);
+  expect(preamble.length() <= text.size(), "a preamble is in its text");
+  for (std::size_t at = 0; at < preamble.text().size(); ++at)
+    expect(preamble.text()[at] == text[preamble.offsetInFile(at)], "a preamble knows its places");
   features::includeEdit(text, "cuda.h", cursor.line);
   const std::vector<features::CallSite> sites = features::callSitesAround(text, cursor);
   for (const features::CallSite& site : sites)

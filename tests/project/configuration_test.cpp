@@ -3,7 +3,7 @@
 #include "cudals/project/doctor.h"
 #include "cudals/support/files.h"
 #include "cudals/support/json.h"
-#include "cudals/text/decoding.h"
+#include "helpers/encodings.h"
 
 #include <sys/stat.h>
 
@@ -65,9 +65,10 @@ PROJECT_TEST("a database is followed as it appears, is rewritten and goes") {
 PROJECT_TEST("databases as tools and people write them") {
   const std::string text = R"([{"directory": "/", "file": ")" + path("é 100%#/a.cu") +
                            R"(", "arguments": ["nvcc", "-DA=b c"]},)" + "\r\n{\"file\": 1},\r\n]";
-  const auto encoding = GENERATE(text::FileEncoding::Utf8WithBom, text::FileEncoding::Utf16Little,
-                                 text::FileEncoding::Latin1);
-  write("compile_commands.json", *text::encode(text, encoding));
+  const std::string latin1 = llvm::join(llvm::split(text, "é"), "\xE9");
+  write("compile_commands.json", std::array{saved(text, testing::Saved::WithMark),
+                                            saved(text, testing::Saved::Utf16Little), latin1}
+                                     .at(GENERATE(0, 1, 2)));
   write("é 100%#/a.cu");
   link("linked", "@/é 100%#");
   CHECK(arguments(optionsOf("linked/a.cu")) == "-DA=b c");

@@ -1,6 +1,6 @@
 #include "fixture.h"
 
-#include "cudals/text/decoding.h"
+#include "helpers/encodings.h"
 
 namespace cudals::testing {
 namespace {
@@ -31,7 +31,7 @@ PROJECT_TEST("include folders come from the includes, at any depth, the nearest 
 }
 
 PROJECT_TEST("an inferred folder never hides a system header") {
-  write("a.cu", *text::encode("#include \"port.h\"\n", text::FileEncoding::Utf16Little));
+  write("a.cu", saved("#include \"port.h\"\n", testing::Saved::Utf16Little));
   write("windows/port.h");
   write("windows/unistd.h");
   CHECK(arguments(optionsOf("a.cu")) == "-iquote@/windows");

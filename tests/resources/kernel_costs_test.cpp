@@ -61,12 +61,17 @@ TEST_CASE("costs: dynamic shared memory counts, or makes the figure a bound") {
   CHECK(launched.summary() == "at most 25% occupancy, 4 blocks per SM, limited by registers");
 }
 
-TEST_CASE("costs: without a known block, the occupancy budget goes by the best one") {
+TEST_CASE("costs: an upper bound can fail the occupancy budget, and never meets it") {
   Launched launched(32);
-  launched.launch().block.x.reset();
+  SECTION("block") {
+    launched.launch().block.x.reset();
+  }
+  SECTION("dynamic shared memory") {
+    launched.launch().dynamicSharedBytes.reset();
+  }
   const std::array costs{launched.costs()};
-  CHECK(overruns(kernelRows(costs, true), {.minOccupancy = 0.25}).empty());
-  CHECK(overruns(kernelRows(costs, true), {.minOccupancy = 0.26}).size() == 1);
+  CHECK(overruns(kernelRows(costs, true), {.minOccupancy = 0.1}).at(0).isUndecided);
+  CHECK_FALSE(overruns(kernelRows(costs, true), {.minOccupancy = 0.26}).at(0).isUndecided);
 }
 
 } // namespace

@@ -1,6 +1,6 @@
 #include "cudals/resources/sanitizer.h"
-#include "cudals/text/decoding.h"
 #include "helpers/catch.h"
+#include "helpers/encodings.h"
 #include "helpers/paths.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -42,7 +42,7 @@ struct Workspace : testing::TemporaryFolder {
                               note.message);
       }
     }
-    return text + llvm::join(findings.remarks, "\n");
+    return text + llvm::join(findings.remarks, "\n") + llvm::join(findings.gaps, "\n");
   }
 };
 
@@ -51,7 +51,7 @@ std::string report(llvm::StringRef lines, const std::string& margin = "") {
   std::string text = margin + "========= COMPUTE-SANITIZER\n";
   for (const llvm::StringRef line : llvm::split(lines, '\n'))
     text += margin + "========= " + line.str() + "\n";
-  return text + margin + "========= ERROR SUMMARY: 1 error\n";
+  return text + margin + "========= ERROR SUMMARY: " + (lines.empty() ? "0 errors\n" : "1 error\n");
 }
 
 std::string invalidWrite(const std::string& place, int thread = 0) {
@@ -157,7 +157,7 @@ TEST_CASE("sanitizer: logs and the program's output change nothing") {
   CHECK(workspace.show(report(llvm::join(llvm::split(lines, "\n    "), "\nStep 2\n    "))) ==
         expected);
   CHECK(workspace.show(std::string("\0\xff\n", 3) + report(lines)) == expected);
-  CHECK(workspace.show(*text::encode(report(lines), text::FileEncoding::Utf16Little)) == expected);
+  CHECK(workspace.show(testing::saved(report(lines), testing::Saved::Utf16Little)) == expected);
   for (const char* lineEnd : {"\r\n", "\r"})
     CHECK(workspace.show(llvm::join(llvm::split(report(lines), '\n'), lineEnd)) == expected);
   CHECK(workspace.show(llvm::join(llvm::split(report(lines), "========="), "[san]")) == expected);
@@ -241,15 +241,64 @@ TEST_CASE("sanitizer: what is no report is an error, and a clean one is silent")
   CHECK_FALSE(loadSanitizerReport(workspace.path("absent.log"), {}));
   CHECK_CONTAINS(loadSanitizerReport(workspace.path("src/blur.cu"), {}).error().message,
                  "is not a report of Compute Sanitizer");
-  const std::string wide = *text::encode(report("") + "😀", text::FileEncoding::Utf16Little);
+  const std::string wide = testing::saved(report("") + "😀", testing::Saved::Utf16Little);
   for (const std::string& bytes : {wide.substr(2), report("") + wide})
     CHECK_CONTAINS(loadSanitizerReport(workspace.write("wide.log", bytes), {}).error().message,
                    "UTF-16 without a byte order mark");
-  CHECK(workspace.show(wide.substr(0, wide.size() - 2)).empty());
+  CHECK(workspace.show(wide).empty());
   CHECK(workspace.show(report("")).empty());
   CHECK(workspace.show("") == "the report is empty");
-  CHECK(workspace.show(report("Error: process didn't terminate successfully")) ==
-        "the report says: process didn't terminate successfully");
+}
+
+TEST_CASE("sanitizer: records of streams, of unified memory and of unknown kinds are findings") {
+  const std::string stack = "\n    Saved host backtrace up to driver entry point at cudaMemcpy time"
+                            "\n        Host Frame: main in blur.cu:6 [0x8a12] in app";
+  for (const std::string heading :
+       {"Use-before-alloc on allocation of size 64 bytes at 0x30\n    Address 0x30 is potentially "
+        "accessed before it is allocated\n",
+        "Use-after-free on allocation of size 64 bytes at 0x30\n",
+        "CUDA API Error: Grid dimensions are too large", "A kind of fault from a later version"}) {
+    const std::string shown = Workspace().show(report(heading + stack));
+    CHECK_CONTAINS(shown, "src/blur.cu:6 error sanitizer-memcheck");
+    CHECK(shown.find("summary") == std::string::npos);
+  }
+  CHECK_CONTAINS(
+      Workspace().show(report(
+          "Fatal UVM GPU fault of type invalid pde\n    during write access to address 0x20")),
+      "report.log:2 error");
+}
+
+TEST_CASE("sanitizer: a run that may have missed errors has a gap") {
+  const Workspace workspace;
+  const std::string banner = "========= COMPUTE-SANITIZER\n";
+  const auto run = [&](const std::string& line, const char* summary = "ERROR SUMMARY: 0 errors") {
+    return fmt::format("{}========= {}\n=========\n========= {}\n", banner, line, summary);
+  };
+  for (const std::string& text : {
+           run("Error: process didn't terminate successfully"),
+           run("Target application returned an error"),
+           run("Error: Target application terminated before first instrumented API call"),
+           run("Error: No attachable process found. compute-sanitizer timed-out."),
+           run("Warning: Device not supported"),
+           run("Internal Sanitizer Error: a launch was not tracked"),
+           run("Warning: too many barriers. Results might be incorrect"),
+           run("Something that nobody knows", "ERROR SUMMARY: 1,024 errors"),
+           run("", "RACECHECK SUMMARY: 1 hazard displayed (1 error, 0 warnings)"),
+           run("", "LEAK SUMMARY: 0 bytes leaked in 0 allocations"),
+           banner + run(""),
+           std::string("<ComputeSanitizerOutput><record><kind>New</kind></record></"
+                       "ComputeSanitizerOutput>"),
+           std::string("<ComputeSanitizerOutput><record><kind>Sanitizer</kind><level>Error</"
+                       "level><what><text>No GPU</text></what></record></ComputeSanitizerOutput>"),
+       }) {
+    CAPTURE(text);
+    CHECK(workspace.load(text).gaps.size() == 1);
+  }
+  CHECK(
+      workspace
+          .load(run("") + run("", "RACECHECK SUMMARY: 0 hazards displayed (0 errors, 0 warnings)"))
+          .gaps.empty());
+  CHECK(workspace.load(run("Warning: an option is ignored")).gaps.empty());
 }
 
 } // namespace

@@ -7,11 +7,16 @@
 
 namespace cudals::checks {
 
+struct Results {
+  std::vector<model::Diagnostic> findings;
+  /// The functions that the evaluator ran out of steps in, or before.
+  std::vector<model::Note> unchecked;
+};
+
 /// The findings of every enabled check in the unit's file, after `NOLINT` comments and the
 /// severities of the source's settings. `device` is a thorough device pass. `host` is the thorough
 /// host pass, or the same unit where the user's code is the same in both. It instantiates the
 /// kernels that the file does not, so call it after all else that reads the units.
-std::vector<model::Diagnostic> runChecks(const frontend::ParsedUnit& device,
-                                         const frontend::ParsedUnit& host);
+Results runChecks(const frontend::ParsedUnit& device, const frontend::ParsedUnit& host);
 
 } // namespace cudals::checks

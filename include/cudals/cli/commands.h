@@ -26,6 +26,9 @@ struct Invocation {
   std::function<ExitStatus()> action;
 };
 
+/// Prints on standard error, where a failure to write is no reason to stop.
+void printAside(const std::string& text);
+
 /// Prints "cudals: MESSAGE" on standard error, with the message made safe for a terminal.
 void remark(const std::string& message);
 

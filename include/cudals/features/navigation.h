@@ -10,9 +10,7 @@ namespace cudals::features {
 
 model::Targets targetsAt(frontend::Document& document, const model::TargetsQuery& query);
 
-/// Why the name at `position` cannot become `newName` in its translation unit; empty if it can.
-std::string findNameClash(frontend::Document& document, Position position,
-                          const std::string& newName);
+std::string findNameClash(frontend::Document& document, const model::NameClashQuery& query);
 
 /// The file's declarations outside function bodies, and its macros.
 std::vector<model::OutlineEntry> outlineOf(frontend::Document& document);
@@ -20,7 +18,7 @@ std::vector<model::OutlineEntry> outlineOf(frontend::Document& document);
 std::vector<model::IncludeLink> includeLinks(frontend::Document& document);
 
 /// The file alone, with its local names.
-index::FileIndex indexFile(frontend::Document& document);
+index::FileIndex indexFile(frontend::Document& document, const model::FileIndexQuery& query);
 
 /// It makes parses of its own.
 index::UnitIndex indexUnit(frontend::Document& document, const model::UnitIndexQuery& query);

@@ -73,6 +73,8 @@ struct Traits {
   /// Whether host code asks libcu++ for the result of a `__device__` lambda, which it refuses only
   /// in the host's pass.
   bool asksForLambdaResult = false;
+  /// The missing headers that the build's GCC would pass over without an error.
+  std::set<std::string> skippedHeaders;
   /// The numbers in `#pragma nv_diag_suppress`.
   std::set<int> suppressedDiagnostics;
   /// Each is a value of `__CUDA_ARCH__` that the code tells from the one below it, as
@@ -87,8 +89,8 @@ struct Traits {
   bool tellsApart(catalog::Architecture left, catalog::Architecture right) const;
 
   CUDALS_FIELDS(differsByPass, fileDiffersByPass, missesInclude, includesStdio, includesAssert,
-                usesAssert, asksForLambdaResult, suppressedDiagnostics, architectureSteps,
-                computesWithArchitecture, testsFeatures)
+                usesAssert, asksForLambdaResult, skippedHeaders, suppressedDiagnostics,
+                architectureSteps, computesWithArchitecture, testsFeatures)
 };
 
 /// The AST of one pass over one file.
@@ -129,6 +131,8 @@ public:
   bool hasTemplateErrors() const;
   /// The files that were read, but for the source itself.
   std::vector<model::Dependency> dependencies(bool withSystemHeaders) const;
+  /// The files and folders that were looked for in vain.
+  std::vector<std::string> absentPaths() const;
 
   /// Whether the code at `location` is written in the file, or comes from a macro expanded there.
   bool isInFile(clang::SourceLocation location) const;

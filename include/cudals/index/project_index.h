@@ -68,6 +68,9 @@ public:
   /// Stops, and waits for the background thread.
   void join();
 
+  /// Catches up with the disk and the build, and parses nothing. `cover` does that too.
+  void refresh();
+
   /// How much a request needs a file with this text: 0 if not at all; higher ranks go first.
   using Rank = std::function<int(const std::string& path, std::string_view text)>;
 
@@ -79,6 +82,8 @@ public:
   Snapshot snapshot() const;
   /// Every file that is or will be indexed, sources first.
   std::vector<std::string> files() const;
+  /// The workspace's files in languages that can use C++'s names, and that are not indexed.
+  std::vector<std::string> foreignFiles() const;
   /// Whether `path` has an index that is up to date, and that none of the files `changed` bears on.
   bool isExact(const std::string& path, const std::set<std::string>& changed) const;
   /// Whether `unit` includes `header`, or its index does not tell.

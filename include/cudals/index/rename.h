@@ -4,6 +4,7 @@
 #include "cudals/support/result.h"
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -39,9 +40,11 @@ struct RenamePlan {
 /// overrides of a method, the other pass's variable, the overloads that a template calls.
 ///
 /// `texts` has the present text of each file that contains the old name, and `snapshot` an index
-/// of that text. It has local names for the files that contain the new name too.
+/// of that text. It has local names for the files that contain the new name too. `includers` are
+/// the files that include a declaration in some configuration.
 Result<RenamePlan> planRename(const Snapshot& snapshot, const std::vector<model::Target>& targets,
                               const std::string& newName,
-                              const std::map<std::string, std::string>& texts);
+                              const std::map<std::string, std::string>& texts,
+                              const std::set<std::string>& includers);
 
 } // namespace cudals::index

@@ -4,6 +4,7 @@
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 
+#include <optional>
 #include <string_view>
 
 /// Quick looks at text, which tell the files that a request needs before any is parsed.
@@ -23,5 +24,11 @@ const text::Token* localDeclarationOf(const std::vector<text::Token>& tokens,
 /// Visits the identifiers of `tokens`, but for the parameters of macros and their uses.
 void forEachIdentifier(const std::vector<text::Token>& tokens,
                        llvm::function_ref<void(const text::Token&)> visit);
+
+/// The first of those in `text` that is `word`.
+std::optional<Range> findIdentifier(std::string_view text, std::string_view word);
+
+/// The name in the first `#define` of `word` in `text`.
+std::optional<Range> findMacroDefinition(std::string_view text, std::string_view word);
 
 } // namespace cudals::index

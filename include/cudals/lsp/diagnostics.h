@@ -54,6 +54,10 @@ private:
     std::vector<std::pair<Tier, std::function<void()>>> waiting;
     /// Identifies what the editor was last given.
     std::string delivered;
+    /// For an editor that pulls and cannot refresh: what it last pulled, and what was pushed since.
+    std::set<Json> pulled;
+    std::optional<std::int64_t> pulledVersion;
+    std::vector<Json> pushedNews;
   };
 
   void restart(const std::string& path, const std::vector<text::Change>& changes);
@@ -61,6 +65,7 @@ private:
   void closed(const DocumentPtr& document);
   void advance(const std::string& path, std::optional<Tier> tier);
   void deliver(const std::string& path);
+  void pushNews(const Document& document, const Json& items);
   void pull(const Request& request);
   void answer(const Request& request, const std::string& path);
   Json render(const std::string& path) const;

@@ -28,6 +28,11 @@ struct Analysis {
   /// The files that were read, but for the source itself. A quick analysis leaves out system
   /// headers.
   std::vector<Dependency> dependencies;
+  /// Where an include or `__has_include` looked in vain, so that a new file or folder there could
+  /// change the result. A quick analysis has none.
+  std::vector<std::string> absentPaths;
+  /// What the checks did not look at, or not to its end, and why.
+  std::vector<Note> unchecked;
   /// Whether an include was not found, so that a new file could change the result.
   bool missesInclude = false;
   /// Whether only the edited function was parsed, and the rest taken from the version before; or,
@@ -35,7 +40,8 @@ struct Analysis {
   bool isPartial = false;
   /// Empty unless asked for.
   FileKernels kernels;
-  CUDALS_FIELDS(diagnostics, inactiveRegions, dependencies, missesInclude, isPartial, kernels)
+  CUDALS_FIELDS(diagnostics, inactiveRegions, dependencies, absentPaths, unchecked, missesInclude,
+                isPartial, kernels)
 };
 
 /// The compiler's errors that one fast parse shows. Unless partial, it leaves the AST ready for

@@ -2,6 +2,7 @@
 
 #include "cudals/text/position.h"
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,7 +22,8 @@ struct TextEdit {
 struct Fix {
   std::string title;
   std::vector<TextEdit> edits;
-  /// Whether it can be applied unseen, by `cudals check --fix`.
+  /// Whether it keeps the meaning in every configuration, so that `cudals check --fix` may apply it
+  /// unseen.
   bool certain = false;
   bool operator==(const Fix&) const = default;
   CUDALS_FIELDS(title, edits, certain)
@@ -49,8 +51,15 @@ struct Diagnostic {
   std::string url;
   bool deprecated = false;
   bool unnecessary = false;
+  /// Where a check's finding arises, if that is in another of the user's files.
+  std::optional<Location> origin;
   bool operator==(const Diagnostic&) const = default;
-  CUDALS_FIELDS(range, severity, code, message, notes, fixes, url, deprecated, unnecessary)
+  CUDALS_FIELDS(range, severity, code, message, notes, fixes, url, deprecated, unnecessary, origin)
+
+  bool isMissingHeader() const { return code == "pp_file_not_found" || code == "cannot_open_file"; }
 };
+
+/// The code of the diagnostic that stands for all those past a file's limit.
+inline constexpr const char* kTooManyDiagnostics = "too-many-diagnostics";
 
 } // namespace cudals::model

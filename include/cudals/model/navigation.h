@@ -61,14 +61,16 @@ struct IncludeLinksQuery {
   CUDALS_FIELDS()
 };
 
-/// Whether the translation unit already has `newName` where the name at `position` is declared.
+/// Whether the translation unit already has `newName` where `symbol` is to get it.
 struct NameClashQuery {
   static constexpr std::string_view kName = "nameClash";
   /// Why the name cannot be used; empty if it can.
   using Answer = std::string;
-  Position position;
+  Symbol symbol;
   std::string newName;
-  CUDALS_FIELDS(position, newName)
+  /// Where the file names the symbol. Without it, only macros and global names are looked at.
+  std::optional<Position> position;
+  CUDALS_FIELDS(symbol, newName, position)
 };
 
 /// The file's own index, with its local names, from the parses that serve the editor.
@@ -76,7 +78,9 @@ struct FileIndexQuery {
   static constexpr std::string_view kName = "fileIndex";
   /// An `index::UnitIndex` of that one file, as `index::encodeAsText` gives it.
   using Answer = std::string;
-  CUDALS_FIELDS()
+  /// Also parse the code that only other GPUs than the shown one get.
+  bool withOtherArchitectures = false;
+  CUDALS_FIELDS(withOtherArchitectures)
 };
 
 /// The index of the file and of the project's headers that it includes, without local names. It

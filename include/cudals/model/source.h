@@ -12,7 +12,7 @@ namespace cudals::model {
 struct Source {
   /// Absolute.
   std::string path;
-  /// UTF-8, without a byte order mark.
+  /// Without a byte order mark. That of a file on disk need not be valid UTF-8.
   std::string text;
   project::CompileOptions options;
   project::Settings settings;

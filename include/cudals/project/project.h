@@ -41,6 +41,8 @@ struct Problem {
   /// From 0.
   int line = 0;
   std::string message;
+  /// Whether settings that the file was meant to give are lost, so that code is read without them.
+  bool isBreaking = false;
 
   /// "PATH:LINE: MESSAGE", or the message alone if no file is to blame.
   std::string describe() const;

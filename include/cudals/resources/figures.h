@@ -4,6 +4,7 @@
 #include "cudals/support/files.h"
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -34,12 +35,14 @@ struct KernelFigures {
   std::int64_t spillLoadBytes = 0;
   /// Of the functions that it calls without inlining them.
   std::int64_t calleeSpillStoreBytes = 0;
+  /// With `-rdc`, a function that it calls and another file defines, whose spills are not counted.
+  std::string externalCallee;
 
   bool spills() const { return spillStoreBytes + spillLoadBytes + calleeSpillStoreBytes > 0; }
   bool operator==(const KernelFigures&) const = default;
   CUDALS_FIELDS(symbol, name, signature, baseName, path, line, registers, barriers, mostThreads,
                 staticSharedBytes, stackBytes, spillStoreBytes, spillLoadBytes,
-                calleeSpillStoreBytes)
+                calleeSpillStoreBytes, externalCallee)
 };
 
 /// A file that a compilation read, or one that it would have read had it existed.
@@ -83,8 +86,11 @@ inline bool isUnchanged(const Input& input) {
 }
 
 /// The kernels in the output of `ptxas -v`, without their places. In `relocatable` code the output
-/// does not tell which kernel calls which function.
+/// does not tell which kernel calls which function; see `addCalleeSpills`.
 std::vector<KernelFigures> readPtxasLog(std::string_view log, bool relocatable = false);
+
+/// The bytes that each function in that output stores by spilling, by its symbol.
+std::map<std::string, std::int64_t> readSpills(std::string_view log);
 
 /// Sets `barriers` from the cubin, for a ptxas that does not print them.
 void readBarriers(std::string_view cubin, std::vector<KernelFigures>& kernels);

@@ -31,8 +31,8 @@ Json toJson(const std::vector<KernelRow>& rows);
 struct Budgets {
   std::optional<int> maxRegisters;
   bool noSpills = false;
-  /// From 0 to 1. It applies to each launch whose block is known, and otherwise to the best that
-  /// any block could do.
+  /// From 0 to 1. It applies to each launch, and for a kernel that the file does not launch to the
+  /// best that any block could do.
   std::optional<double> minOccupancy;
 
   bool any() const { return maxRegisters || noSpills || minOccupancy; }
@@ -45,6 +45,8 @@ struct Overrun {
   /// From 0.
   int line = 0;
   std::string message;
+  /// The figures are only a bound, so the budget is neither known to hold nor to fail.
+  bool isUndecided = false;
 };
 
 std::vector<Overrun> overruns(const std::vector<KernelRow>& rows, const Budgets& budgets);

@@ -32,6 +32,11 @@ std::vector<Routine> readPtx(std::string_view module, SourceLines& lines);
 /// Sets `mostThreads` of the kernels that have launch bounds in the PTX module.
 void readLaunchBounds(std::string_view module, std::vector<KernelFigures>& kernels);
 
+/// For relocatable code: gives each kernel the `spills` of the functions that it may reach in the
+/// PTX module, and names one that it calls outside the module.
+void addCalleeSpills(std::string_view module, const std::map<std::string, std::int64_t>& spills,
+                     std::vector<KernelFigures>& kernels);
+
 /// The functions in the output of `nvdisasm -c -gi`.
 std::vector<Routine> readSass(std::string_view disassembly, SourceLines& lines);
 

@@ -13,9 +13,12 @@ struct SanitizerFindings {
   /// By absolute path, in order of position. A record that has no place in any source file sits on
   /// its own line of the report. Codes are `sanitizer-memcheck` and the like.
   std::map<std::string, std::vector<model::Diagnostic>> diagnostics;
-  /// Sentences about the report as a whole: it is cut off, or lacks line information.
+  /// Sentences about the report as a whole, such as that it lacks line information.
   std::vector<std::string> remarks;
-  /// The program ran to its end, and the report has all that it gave.
+  /// Why the program may have errors that are not among the diagnostics: it crashed, the tool did
+  /// not attach, or the report is cut off or counts more than could be read.
+  std::vector<std::string> gaps;
+  /// The tool has written its summary, so nothing more will come.
   bool isComplete = false;
 };
 

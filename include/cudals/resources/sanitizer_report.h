@@ -63,22 +63,30 @@ class Report {
 public:
   /// Folds the record into an earlier one of its kind with the same stacks, if there is one.
   void add(Record record);
-  /// Adds a message of the tool that is no finding, once.
-  void remark(std::string message);
+  /// Adds a message of the tool that is no finding, once. One that is an error, or that says what
+  /// was not tracked, is a gap.
+  void remark(std::string message, bool isError = false);
+  /// Adds a reason why the run may have had errors that are not among the records, once.
+  void addGap(std::string reason);
 
   const std::vector<Record>& records() const { return records_; }
   const std::vector<std::string>& remarks() const { return remarks_; }
+  const std::vector<std::string>& gaps() const { return gaps_; }
 
   /// Anything at all marks the text as a report.
   bool isRecognized = false;
-  /// It has its summary, or its closing tag.
+  /// Each run in it has its summary, or it has its closing tag.
   bool isComplete = false;
 
 private:
   std::vector<Record> records_;
   std::vector<std::string> remarks_;
+  std::vector<std::string> gaps_;
   std::map<std::string, std::size_t> byIdentity_;
 };
+
+/// Whether a message of the tool says that some of the program ran unobserved, or did not run.
+bool tellsOfGap(std::string_view message);
 
 /// Both readers take any bytes, skip what is not theirs and keep what a cut-off report holds.
 Report readTextReport(std::string_view text);

@@ -16,8 +16,8 @@ enum class PositionEncoding { Utf8, Utf16, Utf32 };
 /// One version of a text, which converts between our byte columns and an editor's.
 class Buffer {
 public:
-  /// `text` is valid UTF-8. A byte order mark is left out of `text()`, but counts in the editor's
-  /// columns, since the editor that sent it sees it.
+  /// A byte that is not UTF-8 is one column. A byte order mark is left out of `text()`, but counts
+  /// in the editor's columns, since the editor that sent it sees it.
   explicit Buffer(std::string text);
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
@@ -43,7 +43,7 @@ private:
   std::size_t convertOffset(std::size_t offset, PositionEncoding from, PositionEncoding to) const;
   int markWidth(int line, PositionEncoding encoding) const;
 
-  bool hasMark_;
+  std::string mark_;
   std::string text_;
   LineIndex lines_;
   std::vector<WideCharacter> wide_;

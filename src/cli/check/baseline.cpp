@@ -1,6 +1,10 @@
 #include "baseline.h"
 
+#include "boundary.h"
+#include "places.h"
+
 #include "cudals/checks/registry.h"
+#include "cudals/support/descriptor.h"
 #include "cudals/support/hash.h"
 #include "cudals/support/json.h"
 #include "cudals/text/decoding.h"
@@ -11,7 +15,9 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include <fcntl.h>
 #include <filesystem>
+#include <sys/file.h>
 
 namespace cudals::cli::check {
 namespace {
@@ -27,6 +33,23 @@ std::string withoutSpaces(StringRef text) {
   std::string dense = text.str();
   std::erase_if(dense, llvm::isSpace);
   return dense;
+}
+
+/// What is compared of a line. Bytes beyond ASCII are not, as they depend on how it was decoded.
+std::string essenceOf(StringRef line) {
+  std::string dense = withoutSpaces(line);
+  std::erase_if(dense, [](char byte) { return !llvm::isASCII(byte); });
+  return dense;
+}
+
+/// Empty for the analysis.
+std::string producerOf(const std::string& code) {
+  return code.starts_with("sanitizer-") ? code : "";
+}
+
+/// Such a finding stands for code that was not checked, so to hide it would hide any fault there.
+bool standsForOthers(const model::Diagnostic& diagnostic) {
+  return diagnostic.isMissingHeader() || diagnostic.code == model::kTooManyDiagnostics;
 }
 
 std::string sourceOf(StringRef line) {
@@ -80,8 +103,9 @@ void checkNesting(const std::string& text) {
 /// A check's message names a witness, which an edit elsewhere may change. The compiler's names the
 /// fault, and is all that tells apart the errors of one included header.
 std::string Baseline::Entry::identity() const {
-  return fmt::format("{}\n{}\n{}", code, withoutSpaces(source),
-                     checks::findCheck(code) != nullptr ? "" : message);
+  return fmt::format("{}\n{}\n{}\n{}", code, essenceOf(source),
+                     checks::findCheck(code) != nullptr ? "" : essenceOf(message),
+                     essenceOf(origin.value_or("")));
 }
 
 Result<Baseline> Baseline::load(const std::string& path, bool mayBeNew) {
@@ -90,15 +114,18 @@ Result<Baseline> Baseline::load(const std::string& path, bool mayBeNew) {
   baseline.folder_ = realPath(fs::path(absolutePath(path)).parent_path().native());
   if (!stampOf(baseline.folder_))
     return Error{fmt::format("the folder of the baseline '{}' does not exist", path)};
+  if (leavesRepository(absolutePath(path)) && !isWithin(realPath(path), baseline.folder_))
+    return Error{fmt::format("the baseline '{}' is a link that leads out of the repository", path)};
   if (!stampOf(path)) {
     if (mayBeNew)
       return baseline;
     return Error{
         fmt::format("the baseline '{}' does not exist; add --write-baseline to make it", path)};
   }
-  const Result<std::string> text = text::readTextFile(path);
+  Result<std::string> text = text::readTextFile(path);
   if (!text)
     return text.error();
+  *text = text::settingsAsUtf8(std::move(*text));
   if (mayBeNew && StringRef(*text).trim().empty())
     return baseline;
   const auto broken = [&](std::string_view cause) {
@@ -134,7 +161,9 @@ Result<Baseline> Baseline::load(const std::string& path, bool mayBeNew) {
       if (!finding.is_object() || !finding[key].is_string())
         return broken(fmt::format("finding {} has no text for \"{}\"", number, key));
     baseline.entries_[finding["file"]].push_back(
-        {finding["code"], finding["source"], finding["message"], finding["context"]});
+        {finding["code"], finding["source"], finding["message"], finding["context"],
+         finding["origin"].is_string() ? finding["origin"].get<std::optional<std::string>>()
+                                       : std::nullopt});
   }
   return baseline;
 }
@@ -145,6 +174,7 @@ std::string Baseline::nameOf(const std::string& path) const {
 
 std::vector<Baseline::Entry> Baseline::entriesOf(const FileFindings& findings) const {
   const text::LineIndex lines(findings.text);
+  Places places(findings);
   std::vector<Entry> entries;
   entries.reserve(findings.diagnostics.size());
   for (const model::Diagnostic& diagnostic : findings.diagnostics) {
@@ -152,6 +182,12 @@ std::vector<Baseline::Entry> Baseline::entriesOf(const FileFindings& findings) c
     entries.push_back({diagnostic.code, sourceOf(lines.line(line)),
                        text::validUtf8(portableMessage(diagnostic.message, folder_)),
                        contextOf(lines, line)});
+    if (const std::optional<Location>& origin = diagnostic.origin) {
+      const text::Buffer* header = places.quotableTextOf(origin->path);
+      entries.back().origin = header != nullptr
+                                  ? sourceOf(header->lines().line(origin->range.start.line))
+                                  : text::validUtf8(fs::path(origin->path).filename().native());
+    }
   }
   return entries;
 }
@@ -162,23 +198,33 @@ int Baseline::removeKnown(FileFindings& findings) const {
   const auto file = entries_.find(nameOf(findings.path));
   if (file == entries_.end())
     return 0;
-  std::map<std::string, std::multiset<std::string>> unused;
+  std::map<std::string, std::multimap<std::string, const Entry*>> unused;
   for (const Entry& entry : file->second)
-    unused[entry.identity()].insert(entry.context);
+    unused[entry.identity()].emplace(entry.context, &entry);
 
-  const std::vector<Entry> found = entriesOf(findings);
+  std::vector<Entry> found = entriesOf(findings);
   std::vector<bool> known(found.size());
-  // Of a line and its new copy, the one that has kept its neighbours is the old one.
-  for (const bool needsContext : {true, false}) {
+  const auto match = [&](const auto& choose) {
     for (std::size_t index = 0; index < found.size(); ++index) {
-      std::multiset<std::string>& contexts = unused[found[index].identity()];
-      const auto entry = needsContext ? contexts.find(found[index].context) : contexts.begin();
-      if (!known[index] && entry != contexts.end()) {
+      if (known[index] || standsForOthers(findings.diagnostics[index]))
+        continue;
+      auto& byContext = unused[found[index].identity()];
+      if (const auto entry = choose(found[index], byContext); entry != byContext.end()) {
         known[index] = true;
-        contexts.erase(entry);
+        byContext.erase(entry);
       }
     }
-  }
+  };
+  // Of a line and its new copy, the one that has kept its neighbours is the old one.
+  match([](const Entry& finding, auto& byContext) { return byContext.find(finding.context); });
+  match([](const Entry&, auto& byContext) { return byContext.begin(); });
+  // Of an entry without an origin, only the message tells which of a header's faults it is.
+  for (Entry& finding : found)
+    finding.origin.reset();
+  match([](const Entry& finding, auto& byContext) {
+    return llvm::find_if(
+        byContext, [&](const auto& entry) { return entry.second->message == finding.message; });
+  });
   std::vector<model::Diagnostic> fresh;
   for (std::size_t index = 0; index < found.size(); ++index)
     if (!known[index])
@@ -187,16 +233,51 @@ int Baseline::removeKnown(FileFindings& findings) const {
   return static_cast<int>(found.size() - findings.diagnostics.size());
 }
 
+void Baseline::replace(const std::string& name, const std::string& producer) {
+  if (recorded_[name].insert(producer).second)
+    std::erase_if(entries_[name],
+                  [&](const Entry& entry) { return producerOf(entry.code) == producer; });
+}
+
 void Baseline::record(const FileFindings& findings) {
-  if (!findings.isComplete)
+  if (!findings.isComplete ||
+      llvm::any_of(findings.diagnostics, std::mem_fn(&model::Diagnostic::isMissingHeader)))
     return;
   const std::string name = nameOf(findings.path);
-  if (recorded_.insert(name).second)
-    entries_.erase(name);
-  llvm::append_range(entries_[name], entriesOf(findings));
+  replace(name, "");
+  for (Entry& entry : entriesOf(findings))
+    if (entry.code != model::kTooManyDiagnostics)
+      entries_[name].push_back(std::move(entry));
+}
+
+void Baseline::recordFromSanitizer(const FileFindings& findings) {
+  const std::string name = nameOf(findings.path);
+  for (Entry& entry : entriesOf(findings)) {
+    replace(name, producerOf(entry.code));
+    entries_[name].push_back(std::move(entry));
+  }
 }
 
 Status Baseline::save() const {
+  // The file itself is replaced, so it is its folder that writers take turns on.
+  const Descriptor folder(
+      ::open(fs::path(realPath(path_)).parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  while (::flock(folder.number(), LOCK_EX) != 0 && errno == EINTR) {
+  }
+  Result<Baseline> merged = load(path_, /*mayBeNew=*/true);
+  if (!merged)
+    return merged.error();
+  for (const auto& [name, producers] : recorded_) {
+    for (const std::string& producer : producers)
+      merged->replace(name, producer);
+    for (const Entry& entry : entries_.at(name))
+      if (producers.contains(producerOf(entry.code)))
+        merged->entries_[name].push_back(entry);
+  }
+  return writeFileAtomically(path_, merged->toText());
+}
+
+std::string Baseline::toText() const {
   std::vector<std::string> lines;
   for (auto [file, entries] : entries_) {
     if (!recorded_.contains(file) && !stampOf(absolutePath(file, folder_)))
@@ -205,13 +286,13 @@ Status Baseline::save() const {
     llvm::sort(entries);
     for (const Entry& entry : entries)
       lines.push_back(fmt::format(
-          R"(    {{"file": {}, "code": {}, "source": {}, "message": {}, "context": {}}})",
+          R"(    {{"file": {}, "code": {}, "source": {}, "message": {}, "context": {}{}}})",
           dumpJson(file), dumpJson(entry.code), dumpJson(entry.source), dumpJson(entry.message),
-          dumpJson(entry.context)));
+          dumpJson(entry.context),
+          entry.origin ? R"(, "origin": )" + dumpJson(*entry.origin) : ""));
   }
-  return writeFileAtomically(
-      path_, fmt::format("{{\n  \"version\": {},\n  \"findings\": [\n{}{}  ]\n}}\n", kVersion,
-                         llvm::join(lines, ",\n"), lines.empty() ? "" : "\n"));
+  return fmt::format("{{\n  \"version\": {},\n  \"findings\": [\n{}{}  ]\n}}\n", kVersion,
+                     llvm::join(lines, ",\n"), lines.empty() ? "" : "\n");
 }
 
 } // namespace cudals::cli::check

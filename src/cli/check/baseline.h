@@ -17,9 +17,12 @@ public:
 
   /// Removes the findings that the baseline has, each entry at most once, and counts them.
   int removeKnown(FileFindings& findings) const;
-  /// Makes these the file's entries, in place of those that were loaded.
+  /// Makes these the file's entries from the analysis, in place of those that were loaded.
   void record(const FileFindings& findings);
-  /// Writes the file in one step. Files that were not recorded keep their entries while they exist.
+  /// Likewise for the entries from the sanitizer's tools that made these findings.
+  void recordFromSanitizer(const FileFindings& findings);
+  /// Writes what was recorded in one step, over the file as it is by then: another shard may have
+  /// written it meanwhile. Other entries stay while their files exist.
   Status save() const;
 
 private:
@@ -31,11 +34,15 @@ private:
     std::string message;
     /// A hash of the lines around, which tells apart findings on equal lines.
     std::string context;
+    /// Like `source`, the line of a header in which it arises. An older file lacks it.
+    std::optional<std::string> origin;
     auto operator<=>(const Entry&) const = default;
     /// What a finding must share with the entry to be the same one.
     std::string identity() const;
   };
 
+  void replace(const std::string& name, const std::string& producer);
+  std::string toText() const;
   std::string nameOf(const std::string& path) const;
   std::vector<Entry> entriesOf(const FileFindings& findings) const;
 
@@ -43,7 +50,8 @@ private:
   std::string folder_;
   /// By path from `folder_`.
   std::map<std::string, std::vector<Entry>> entries_;
-  std::set<std::string> recorded_;
+  /// For each file, what has given it entries anew: the analysis, or tools of the sanitizer.
+  std::map<std::string, std::set<std::string>> recorded_;
 };
 
 } // namespace cudals::cli::check

@@ -1,5 +1,7 @@
 #include "batch.h"
 
+#include "cudals/cli/commands.h"
+
 #include <fmt/format.h>
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/StringRef.h>
@@ -24,15 +26,14 @@ public:
     constexpr std::size_t kWidth = 20;
     if (!enabled_)
       return;
-    std::fflush(stdout);
-    fmt::print(stderr, "\r[{:<{}}] {}/{} files", std::string(done * kWidth / total_, '#'), kWidth,
-               done, total_);
+    printAside(fmt::format("\r[{:<{}}] {}/{} files", std::string(done * kWidth / total_, '#'),
+                           kWidth, done, total_));
     visible_ = true;
   }
 
   void hide() {
     if (std::exchange(visible_, false))
-      std::fputs("\r\x1b[K", stderr);
+      printAside("\r\x1b[K");
   }
 
 private:

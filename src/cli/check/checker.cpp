@@ -8,7 +8,6 @@
 #include "cudals/text/decoding.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <spdlog/spdlog.h>
 
 namespace cudals::cli::check {
 namespace {
@@ -39,11 +38,11 @@ bool isShortOfRegisters(const resources::KernelCosts& costs) {
 
 /// A run of nvcc costs more than the whole analysis, and builds name up to a dozen architectures.
 /// So those between the oldest and the newest are compiled only if `wantsAll`, or registers are
-/// short on one of the two. Stops at nvcc's first failure, and says whether there was none.
-bool compileForBuild(const resources::Toolchain& toolchain, const model::Source& source,
-                     const model::FileKernels& file, bool wantsAll,
-                     std::vector<resources::Compilation>& compilations,
-                     std::vector<resources::Complaint>& errors) {
+/// short on one of the two. Stops at nvcc's first failure.
+Status compileForBuild(const resources::Toolchain& toolchain, const model::Source& source,
+                       const model::FileKernels& file, bool wantsAll,
+                       std::vector<resources::Compilation>& compilations,
+                       std::vector<resources::Complaint>& errors) {
   std::vector<catalog::Architecture> order = resources::architecturesOf(source);
   if (order.size() > 2)
     std::rotate(order.begin() + 1, order.end() - 1, order.end());
@@ -52,14 +51,12 @@ bool compileForBuild(const resources::Toolchain& toolchain, const model::Source&
       break;
     auto compilation =
         resources::compile(toolchain, resources::unitFor(source, architecture), {}, &errors);
-    if (!compilation) {
-      spdlog::info("{}: {}", source.path, compilation.error().message);
-      return false;
-    }
+    if (!compilation)
+      return compilation.error();
     wantsAll |= isShortOfRegisters({source.path, file, *compilation});
     compilations.push_back(std::move(*compilation));
   }
-  return true;
+  return kOk;
 }
 
 } // namespace
@@ -93,12 +90,20 @@ bool Checker::addResourceFindings(const scheduler::SourcePtr& source, model::Ana
       !(spills || launches || resources::mayExceedSharedMemory(file)))
     return true;
   const auto toolchain = resources::toolchainFor(project_, roots_, source->path);
-  if (!toolchain)
+  const auto noteUnchecked = [&](const Error& error) {
+    analysis.unchecked.push_back(
+        {{source->path}, llvm::StringRef(error.message).split('\n').first.str()});
+  };
+  if (!toolchain) {
+    noteUnchecked(toolchain.error());
     return true;
+  }
 
   std::vector<resources::Compilation> compilations;
   std::vector<resources::Complaint> errors;
-  const bool complete = compileForBuild(*toolchain, *source, file, spills, compilations, errors);
+  const Status compiled = compileForBuild(*toolchain, *source, file, spills, compilations, errors);
+  if (!compiled && errors.empty())
+    noteUnchecked({"its kernels' registers are not checked: " + compiled.error().message});
   resources::addNews(analysis.diagnostics, resources::diagnosticsOf(errors, *source));
   std::vector<resources::KernelCosts> costs;
   costs.reserve(compilations.size());
@@ -109,7 +114,7 @@ bool Checker::addResourceFindings(const scheduler::SourcePtr& source, model::Ana
   model::applyCheckPolicy(findings, source->text, source->settings);
   llvm::append_range(analysis.diagnostics, findings);
   stableSortBy(analysis.diagnostics, &model::Diagnostic::range);
-  return complete;
+  return static_cast<bool>(compiled);
 }
 
 Status Checker::addVerdict(const model::Source& source, bool isOnDisk, model::Analysis& analysis) {
@@ -153,11 +158,11 @@ FileFindings Checker::check(const Input& input) {
                                                           .text = std::move(*text),
                                                           .options = std::move(setup.options),
                                                           .settings = std::move(setup.settings)});
-  const ResultCache::Subject subject{*source, setup.origins.root, nvccFor(setup.origins.root),
-                                     compiles_};
+  const ResultCache::Subject subject{*source, nvccFor(setup.origins.root), compiles_};
 
   if (auto cached = cache_ ? cache_->load(subject) : std::nullopt) {
-    findings.diagnostics = std::move(*cached);
+    findings.diagnostics = std::move(cached->diagnostics);
+    findings.unchecked = std::move(cached->unchecked);
     findings.isFromCache = true;
   } else if (auto analysis =
                  runner_.ask(source, model::CompleteAnalysisQuery{.withKernels = true})) {
@@ -167,6 +172,7 @@ FileFindings Checker::check(const Input& input) {
     if (addResourceFindings(source, *analysis) && verdict && cache_)
       cache_->store(subject, *analysis);
     findings.diagnostics = std::move(analysis->diagnostics);
+    findings.unchecked = std::move(analysis->unchecked);
   } else {
     findings.diagnostics = {analysis.error().diagnostic()};
     findings.isComplete = false;

@@ -16,6 +16,8 @@ struct FileFindings {
   /// The text that `diagnostics` refer to. Empty if there are none.
   std::string text;
   std::vector<model::Diagnostic> diagnostics;
+  /// What the checks did not look at, and why.
+  std::vector<model::Note> unchecked;
   /// Why the file could not be read, if it could not.
   std::optional<std::string> readError;
   /// Why nvcc gave no verdict, if one was asked for.
@@ -40,6 +42,8 @@ struct Summary {
   int fixed = 0;
   /// What could not be done, each as a message that names its file.
   std::vector<std::string> failures;
+  /// What was left out for a reason that is no fault of the run, such as a limit.
+  std::vector<model::Note> unchecked;
 };
 
 } // namespace cudals::cli::check

@@ -1,5 +1,7 @@
 #include "fixes.h"
 
+#include "boundary.h"
+
 #include "cudals/text/decoding.h"
 #include "cudals/text/line_index.h"
 
@@ -8,7 +10,6 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include <map>
-#include <unistd.h>
 
 namespace cudals::cli::check {
 namespace {
@@ -116,18 +117,15 @@ Result<int> fixFile(const FileFindings& findings) {
   const Result<std::string> bytes = readFile(findings.path);
   if (!bytes)
     return bytes.error();
-  const Result<text::DecodedText> now = text::decode(*bytes);
-  if (!now || now->text != findings.text)
+  const std::string_view now = text::withoutByteOrderMark(*bytes);
+  if (text::isWide(now))
+    return refusal("it is in UTF-16; save it as UTF-8");
+  if (now != findings.text)
     return refusal("it changed while it was being checked");
-  if (const auto again = text::encode(now->text, now->encoding); !again || *again != *bytes)
-    return refusal("it mixes encodings, and writing it would change other lines");
-  // Replacing a file asks only for the right to write to its folder.
-  if (::access(findings.path.c_str(), W_OK) != 0)
-    return refusal("it is read-only");
-  const Result<std::string> encoded = text::encode(fixed.text, now->encoding);
-  if (!encoded)
-    return refusal(encoded.error().message);
-  if (const Status written = writeFileAtomically(findings.path, *encoded); !written)
+  if (leavesRepository(findings.path))
+    return refusal("a link leads from it out of the repository");
+  const std::string mark = bytes->substr(0, bytes->size() - now.size());
+  if (const Status written = writeFileAtomically(findings.path, mark + fixed.text); !written)
     return written.error();
   return fixed.fixCount;
 }

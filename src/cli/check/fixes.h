@@ -16,8 +16,8 @@ struct FixedText {
 FixedText applyCertainFixes(const std::string& text,
                             std::span<const model::Diagnostic> diagnostics);
 
-/// Writes the certain fixes to the file, in one step and in its own encoding, and counts them. It
-/// is an error, and nothing is written, if the file no longer has the text that was checked.
+/// Writes the certain fixes to the file, in one step, and counts them. No other byte changes. It is
+/// an error, and nothing is written, if the file no longer has the text that was checked.
 Result<int> fixFile(const FileFindings& findings);
 
 } // namespace cudals::cli::check

@@ -41,7 +41,12 @@ public:
   }
 
   void finish(const Summary& summary) override {
+    Json unchecked = Json::array();
+    for (const auto& [location, message] : summary.unchecked)
+      unchecked.push_back(
+          {{"file", location.path}, {"line", location.range.start.line + 1}, {"message", message}});
     printDocument({{"diagnostics", std::move(diagnostics_)},
+                   {"unchecked", std::move(unchecked)},
                    {"failures", summary.failures},
                    {"summary",
                     {{"files", summary.files},
@@ -137,6 +142,14 @@ public:
     for (const std::string& failure : summary.failures)
       invocation["toolExecutionNotifications"].push_back(
           {{"level", "error"}, {"message", sarifMessage(failure)}});
+    for (const auto& [location, message] : summary.unchecked) {
+      const Json place{{"artifactLocation", artifactOf(location.path)},
+                       {"region", {{"startLine", location.range.start.line + 1}}}};
+      invocation["toolExecutionNotifications"].push_back(
+          {{"level", "warning"},
+           {"message", sarifMessage(message)},
+           {"locations", Json::array({{{"physicalLocation", place}}})}});
+    }
     const std::string base = text::uriFromPath(folder_.ends_with('/') ? folder_ : folder_ + "/");
     Json run{
         {"tool", {{"driver", {{"name", "cudals"}, {"version", version()}, {"rules", rules_}}}}},

@@ -1,5 +1,7 @@
 #include "places.h"
 
+#include "boundary.h"
+
 #include "cudals/text/decoding.h"
 
 #include <cstdlib>
@@ -14,6 +16,10 @@ const text::Buffer* Places::textOf(const std::string& path) {
         text && !text->empty())
       known->second = std::make_unique<text::Buffer>(std::move(*text));
   return known->second.get();
+}
+
+const text::Buffer* Places::quotableTextOf(const std::string& path) {
+  return path == findings_.path || mayQuote(path) ? textOf(path) : nullptr;
 }
 
 Range Places::inUtf16(const std::string& path, const Range& range) {

@@ -16,6 +16,8 @@ public:
 
   /// Null if the file cannot be read.
   const text::Buffer* textOf(const std::string& path);
+  /// The same, but null too if its lines are not to be shown.
+  const text::Buffer* quotableTextOf(const std::string& path);
   /// `range` with its columns in UTF-16 units, still from 0.
   Range inUtf16(const std::string& path, const Range& range);
 

@@ -12,23 +12,23 @@
 
 namespace cudals::cli::check {
 
-/// The diagnostics of earlier runs. An entry holds while the binary, the source, the files that it
-/// includes and the headers in the folders that it searches are the same. Each file and folder is
-/// looked at once in this object's life. For any thread.
+/// The results of earlier runs. An entry holds while the binary, the source and the bytes of the
+/// files that it includes are the same, and nothing has appeared where an include was looked for.
+/// Times do not count, since a new checkout has new ones and an archive gives all the same. Each
+/// file is looked at once in this object's life. For any thread.
 class ResultCache {
 public:
   /// What an entry is about.
   struct Subject {
     const model::Source& source;
-    /// Files below it count by their bytes, since a new checkout gives them new times.
-    std::string root;
     /// The nvcc that may add findings, if any.
     std::string nvcc;
     /// Whether it includes that nvcc's verdict.
     bool isCompiled = false;
   };
 
-  std::optional<std::vector<model::Diagnostic>> load(const Subject& subject);
+  /// With only its diagnostics, and what is unchecked.
+  std::optional<model::Analysis> load(const Subject& subject);
   /// Stores nothing if an include was missing, or a file has changed since the parse read it.
   void store(const Subject& subject, const model::Analysis& analysis);
 
@@ -37,26 +37,14 @@ private:
     std::optional<FileStamp> stamp;
     std::string hash;
   };
-  struct Entry {
-    std::string name;
-    bool isFolder = false;
-    bool isHeader = false;
-  };
 
   std::string keyOf(const Subject& subject);
-  /// A hash of all that the parse could have read, had it been made now.
-  std::string stateOf(const Subject& subject, std::span<const std::string_view> dependencies);
-  std::string headersInReach(const Subject& subject,
-                             std::span<const std::string_view> dependencies);
-
-  const std::optional<FileStamp>& stamp(const std::string& path);
+  /// A hash of what is at these paths now.
+  std::string stateOf(std::span<const std::string_view> paths);
   const Content& content(const std::string& path);
-  const std::vector<Entry>& listing(const std::string& folder);
 
   std::mutex mutex_;
-  std::unordered_map<std::string, std::optional<FileStamp>> stamps_;
   std::unordered_map<std::string, Content> contents_;
-  std::unordered_map<std::string, std::vector<Entry>> listings_;
 };
 
 } // namespace cudals::cli::check

@@ -34,10 +34,10 @@ Result<std::string> readStandardInput() {
   }
   if (std::ferror(stdin) != 0)
     return Error{"cannot read standard input"};
-  Result<text::DecodedText> decoded = text::decode(std::move(bytes));
-  if (!decoded)
-    return Error{"cannot read standard input: " + decoded.error().message};
-  return std::move(decoded->text);
+  Result<std::string> text = text::decodeText(std::move(bytes));
+  if (!text)
+    return Error{"cannot read standard input: " + text.error().message};
+  return text;
 }
 
 Status requireDatabase(const std::string& buildDirectory) {
@@ -79,6 +79,8 @@ Result<std::vector<Input>> inputsOf(const Options& options, project::Project& pr
     return selection.error();
   for (const std::string& failure : selection->failures)
     tally.addFailure(failure);
+  for (const std::string& link : selection->links)
+    tally.addUnchecked({{{link}, "a link leads from it out of the repository, so it is not read"}});
   for (std::string& path : selection->files)
     if (!readsInput || path != inputs.front().path)
       inputs.push_back({std::move(path)});
@@ -139,10 +141,7 @@ void addSanitizerReports(const Options& options, Tally& tally) {
       tally.addFailure(findings.error().message);
       continue;
     }
-    for (auto& [path, diagnostics] : findings->diagnostics)
-      tally.addDiagnostics(path, std::move(diagnostics));
-    for (const std::string& sentence : findings->remarks)
-      remark(report + ": " + sentence);
+    tally.addSanitizerReport(report, std::move(*findings));
   }
 }
 
@@ -159,14 +158,13 @@ Result<ExitStatus> tryToRun(const Options& options, const Invocation& invocation
   const project::ProjectOptions workspace = projectOptions(invocation, options.buildDirectory);
   Checker checker(workspace, workerOptions(invocation),
                   {.useCache = !options.noCache, .compiles = options.compile});
-  if (const Result<std::string> nvcc = checker.project().findTrustedNvcc(); !nvcc) {
-    if (options.compile)
-      return Error{"--compile: " + nvcc.error().message};
-    if (!invocation.nvcc.empty())
-      remark(nvcc.error().message);
-  }
+  const Result<std::string> nvcc = checker.project().findTrustedNvcc();
+  if (!nvcc && options.compile)
+    return Error{"--compile: " + nvcc.error().message};
 
   Tally tally(options, std::move(baseline));
+  if (!nvcc && !invocation.nvcc.empty())
+    tally.addFailure(nvcc.error().message);
   const Result<std::vector<Input>> inputs = inputsOf(options, checker.project(), tally);
   if (!inputs)
     return inputs.error();

@@ -1,8 +1,11 @@
 #include "selection.h"
 
+#include "boundary.h"
+
 #include "cudals/project/file_kinds.h"
 #include "cudals/project/shared_folder.h"
 #include "cudals/support/files.h"
+#include "cudals/text/decoding.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
@@ -71,7 +74,34 @@ public:
 
   void addFile(const std::string& path) {
     if (!isExcluded(path))
-      selection_.files.push_back(path);
+      (leavesRepository(path) ? selection_.links : selection_.files).push_back(path);
+  }
+
+  void addNamedFile(const std::string& path) {
+    if (isExcluded(path) || !leavesRepository(path))
+      return addFile(path);
+    selection_.failures.push_back(fmt::format("'{}' is reached through a link that leads out of "
+                                              "the repository; name its real path to check it",
+                                              path));
+  }
+
+  /// A source's own check reaches a header's kernel only through a launch that it can follow.
+  void addKernelHeaders(const std::string& folder, const std::vector<std::string>& sources) {
+    Collector all(project_, excludes_);
+    all.addFolder(folder, !project::isSharedFolder(folder));
+    for (const std::string& path : all.selection_.files) {
+      if (project::sourceLanguage(path) ||
+          project::isThirdParty(path, folder + "/source.cu", folder))
+        continue;
+      const Result<std::string> text = text::readTextFile(path);
+      if (!text ||
+          !(StringRef(*text).contains("__global__") || StringRef(*text).contains("threadIdx")))
+        continue;
+      const project::CompileOptions options = project_.setupFor(path).options;
+      if (options.language == project::Language::Cuda && !options.includers.empty() &&
+          std::ranges::binary_search(sources, options.includers.front()))
+        addFile(path);
+    }
   }
 
   /// Links to folders are not followed, so the walk ends.
@@ -110,7 +140,8 @@ public:
       if (seen.insert(realPath(path)).second &&
           (std::ssize(seen) - 1) % shard.count == shard.index - 1)
         own.push_back(std::move(path));
-    return {std::move(own), std::move(selection_.failures)};
+    llvm::sort(selection_.links);
+    return {std::move(own), std::move(selection_.failures), std::move(selection_.links)};
   }
 
 private:
@@ -142,6 +173,7 @@ Status addWholeProject(Collector& collector, project::Project& project, bool nee
   if (!sources.empty() && setup.origins.hasBuildCommand) {
     for (const std::string& source : sources)
       collector.addFile(source);
+    collector.addKernelHeaders(folder, sources);
   } else if (!needsDatabase) {
     collector.addFolder(folder, !project::isSharedFolder(folder));
   } else if (setup.problems.empty()) {
@@ -174,10 +206,11 @@ Result<Selection> selectFiles(const Request& request, project::Project& project)
     if (written.empty())
       return Error{"a PATH is empty"};
     std::error_code ignored;
-    if (const std::string path = absolutePath(written); fs::is_directory(path, ignored))
+    if (const std::string path = absolutePath(written);
+        fs::is_directory(path, ignored) && !leavesRepository(path))
       collector.addFolder(path, true);
     else
-      collector.addFile(path);
+      collector.addNamedFile(path);
   }
   if (request.paths.empty())
     if (const Status added = addWholeProject(collector, project, request.needsDatabase); !added)

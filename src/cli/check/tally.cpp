@@ -1,5 +1,9 @@
 #include "tally.h"
 
+#include "boundary.h"
+#include "places.h"
+
+#include "cudals/checks/registry.h"
 #include "cudals/text/decoding.h"
 #include "cudals/text/line_index.h"
 #include "cudals/text/strings.h"
@@ -22,8 +26,14 @@ std::unique_ptr<Writer> writerFor(const std::string& format) {
 }
 
 std::string textOrNothing(const std::string& path) {
-  Result<std::string> text = text::readTextFile(path);
+  Result<std::string> text = mayQuote(path) ? text::readTextFile(path) : std::string();
   return text ? std::move(*text) : "";
+}
+
+/// Such an error leaves its function out of the checks.
+bool isCompileError(const model::Diagnostic& diagnostic) {
+  return diagnostic.severity == Severity::Error && checks::findCheck(diagnostic.code) == nullptr &&
+         !diagnostic.code.starts_with("sanitizer-");
 }
 
 } // namespace
@@ -42,12 +52,45 @@ void Tally::addFile(FileFindings findings) {
   summary_.cachedFiles += findings.isFromCache ? 1 : 0;
   lacksToolkit_ |= findings.lacksToolkit;
   for (const project::Problem& problem : findings.problems)
-    problems_[problem.path].emplace(problem.line, problem.message);
+    problems_[problem.path].emplace(problem.line, problem.message, problem.isBreaking);
+  addUnchecked(findings.unchecked);
+  if (isRecording())
+    baseline_->record(findings);
   report(std::move(findings));
 }
 
-void Tally::addDiagnostics(const std::string& path, std::vector<model::Diagnostic> diagnostics) {
-  report({.path = path, .text = textOrNothing(path), .diagnostics = std::move(diagnostics)});
+void Tally::addSanitizerReport(const std::string& path, resources::SanitizerFindings findings) {
+  const int errorsBefore = summary_.errors;
+  for (auto& [file, diagnostics] : findings.diagnostics) {
+    FileFindings found{
+        .path = file, .text = textOrNothing(file), .diagnostics = std::move(diagnostics)};
+    if (isRecording())
+      baseline_->recordFromSanitizer(found);
+    report(std::move(found));
+  }
+  for (const std::string& sentence : findings.remarks)
+    remark(path + ": " + sentence);
+  // Most faults end the program early, and then they are the news.
+  for (const std::string& gap : findings.gaps)
+    if (summary_.errors > errorsBefore)
+      addUnchecked({{{absolutePath(path)}, gap}});
+    else
+      addFailure(path + ": " + gap);
+}
+
+void Tally::addUnchecked(const std::vector<model::Note>& notes) {
+  constexpr std::size_t kMostShown = 5;
+  std::size_t fresh = 0;
+  for (const model::Note& note : notes) {
+    if (!noted_.emplace(note.location, note.message).second)
+      continue;
+    summary_.unchecked.push_back(note);
+    if (++fresh <= kMostShown)
+      remark(fmt::format("{}:{}: {}", pathFrom(absolutePath("."), note.location.path),
+                         note.location.range.start.line + 1, note.message));
+  }
+  if (fresh > kMostShown)
+    remark(fmt::format("and {} more like these; --format json lists them", fresh - kMostShown));
 }
 
 void Tally::addFailure(const std::string& message) {
@@ -62,10 +105,17 @@ FileFindings Tally::withoutKnown(FileFindings findings) const {
 }
 
 void Tally::report(FileFindings findings) {
-  if (baseline_ && options_.writeBaseline)
-    baseline_->record(findings);
+  const auto compileErrors = llvm::count_if(findings.diagnostics, isCompileError);
   if (baseline_)
     summary_.baselined += baseline_->removeKnown(findings);
+  if (llvm::count_if(findings.diagnostics, isCompileError) < compileErrors)
+    addUnchecked({{{findings.path},
+                   "the baseline hides errors of the compiler, and the functions that have them "
+                   "are not checked"}});
+  count(findings);
+}
+
+void Tally::count(const FileFindings& findings) {
   for (const model::Diagnostic& diagnostic : findings.diagnostics)
     ++(diagnostic.severity == Severity::Error     ? summary_.errors
        : diagnostic.severity == Severity::Warning ? summary_.warnings
@@ -78,12 +128,21 @@ void Tally::reportProblems() {
   for (const auto& [path, problems] : problems_) {
     FileFindings findings{.path = path, .text = textOrNothing(path)};
     const text::LineIndex lines(findings.text);
-    for (const auto& [line, message] : problems)
-      findings.diagnostics.push_back({.range = lines.trimmedRangeOf(line),
-                                      .severity = Severity::Warning,
-                                      .code = "configuration",
-                                      .message = message});
+    FileFindings broken = findings;
+    for (const auto& [line, message, isBreaking] : problems)
+      (isBreaking ? broken : findings)
+          .diagnostics.push_back({.range = findings.text.empty() ? Range{{line, 0}, {line, 0}}
+                                                                 : lines.trimmedRangeOf(line),
+                                  .severity = isBreaking ? Severity::Error : Severity::Warning,
+                                  .code = "configuration",
+                                  .message = message});
+    if (isRecording())
+      baseline_->record(findings);
     report(std::move(findings));
+    count(broken);
+    if (!broken.diagnostics.empty())
+      addFailure(fmt::format("'{}' is broken, so the files were checked without its settings",
+                             pathFrom(absolutePath("."), path)));
   }
 }
 
@@ -104,6 +163,8 @@ std::string Tally::describe() const {
   if (baseline_)
     text += fmt::format("; {} {} the baseline", summary_.baselined,
                         options_.writeBaseline ? "recorded in" : "hidden by");
+  if (!summary_.unchecked.empty())
+    text += fmt::format("; {} not fully checked", counted(std::ssize(summary_.unchecked), "place"));
   if (!summary_.failures.empty())
     text += "; " + counted(std::ssize(summary_.failures), "failure");
   return text;
@@ -111,7 +172,11 @@ std::string Tally::describe() const {
 
 ExitStatus Tally::finish() {
   reportProblems();
-  if (baseline_ && options_.writeBaseline) {
+  if (lacksToolkit_)
+    addFailure(
+        "found no CUDA toolkit, so only kernels, launches, built-ins and the commonest calls "
+        "were known; 'cudals doctor' tells how to get one");
+  if (isRecording()) {
     if (const Status saved = baseline_->save(); !saved) {
       addFailure(saved.error().message);
       summary_.baselined = 0;
@@ -120,10 +185,6 @@ ExitStatus Tally::finish() {
   writer_->finish(summary_);
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
     addFailure("cannot write the report to standard output");
-  if (lacksToolkit_)
-    remark(
-        "found no CUDA toolkit, so only kernels, launches, built-ins and the commonest calls are "
-        "known; 'cudals doctor' tells how to get one");
   remark(describe());
   if (!summary_.failures.empty())
     return ExitStatus::CouldNotRun;

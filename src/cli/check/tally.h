@@ -4,6 +4,8 @@
 #include "run.h"
 #include "writer.h"
 
+#include "cudals/resources/sanitizer.h"
+
 namespace cudals::cli::check {
 
 /// Takes in a run's findings: holds them against the baseline, prints them and counts them.
@@ -13,8 +15,9 @@ public:
 
   /// A file that was checked.
   void addFile(FileFindings findings);
-  /// Findings from elsewhere, in the file as it is on disk.
-  void addDiagnostics(const std::string& path, std::vector<model::Diagnostic> diagnostics);
+  /// The findings of the report `path`, in the files as they are on disk.
+  void addSanitizerReport(const std::string& path, resources::SanitizerFindings findings);
+  void addUnchecked(const std::vector<model::Note>& notes);
   void addFailure(const std::string& message);
   void addFixed(int count) { summary_.fixed += count; }
   /// `findings` without those that the baseline hides.
@@ -24,7 +27,9 @@ public:
   ExitStatus finish();
 
 private:
+  bool isRecording() const { return baseline_ && options_.writeBaseline; }
   void report(FileFindings findings);
+  void count(const FileFindings& findings);
   void reportProblems();
   std::string describe() const;
 
@@ -32,8 +37,10 @@ private:
   std::optional<Baseline> baseline_;
   std::unique_ptr<Writer> writer_;
   Summary summary_;
-  /// Lines and messages, by path.
-  std::map<std::string, std::set<std::pair<int, std::string>>> problems_;
+  /// By path: lines and messages, and whether each breaks the file.
+  std::map<std::string, std::set<std::tuple<int, std::string, bool>>> problems_;
+  /// The files that include a header all tell of its kernels.
+  std::set<std::pair<Location, std::string>> noted_;
   bool lacksToolkit_ = false;
 };
 

@@ -60,7 +60,7 @@ private:
         fmt::format("{}:{}:{}", text::escapeTerminal(pathFrom(folder_, location.path)),
                     start.line + 1, start.column + 1);
     fmt::print("{}: {}: {}\n", styled(place, "1"), kind, text::escapeTerminal(message));
-    if (const text::Buffer* buffer = places.textOf(location.path))
+    if (const text::Buffer* buffer = places.quotableTextOf(location.path))
       printExcerpt(buffer->lines(), location.range);
   }
 

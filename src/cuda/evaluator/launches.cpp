@@ -292,6 +292,7 @@ void Machine::runGrid(const LaunchRequest& request, std::int64_t steps) {
   wrapsBlockIndex_ = false;
   exhaustive_ = isSmall;
   loopAllowance_ = steps / 12;
+  summary_.kernelRuns.push_back({launch.kernel});
   std::int64_t cost = 0;
   for (std::size_t next = 0; next < chosen.size(); ++next) {
     const Dim3 index = chosen[next];
@@ -301,7 +302,9 @@ void Machine::runGrid(const LaunchRequest& request, std::int64_t steps) {
              (readsBlockIndex_[axis] && !testedForOne_.contains(launch.grid[axis].term >> 1));
     };
     const std::int64_t left = start + steps - steps_;
-    if (!isPlausible(0) || !isPlausible(1) || !isPlausible(2) || cost > left) {
+    const bool isWanted = isPlausible(0) && isPlausible(1) && isPlausible(2);
+    if (!isWanted || cost > left) {
+      summary_.kernelRuns.back().ranOutOfSteps |= isWanted;
       exhaustive_ = false;
       continue;
     }

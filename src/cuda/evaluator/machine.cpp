@@ -123,8 +123,10 @@ RunSummary Machine::runKernel(const clang::FunctionDecl& kernel, const Dim3& blo
 
 bool Machine::spend(std::int64_t steps) {
   steps_ += steps + memory.takeWork();
-  if (steps_ > stepLimit_)
+  if (steps_ > stepLimit_) {
+    (onDevice() ? summary_.kernelRuns.back().ranOutOfSteps : summary_.ranOutOfSteps) |= !halted_;
     halt(nullptr);
+  }
   return isRunning();
 }
 

@@ -4,7 +4,7 @@
 #include "cudals/features/includes.h"
 #include "cudals/support/sorting.h"
 #include "cudals/text/lexer.h"
-#include "error_macros.h"
+#include "wrapping.h"
 
 #include <fmt/format.h>
 
@@ -15,8 +15,6 @@ namespace cudals::features {
 namespace {
 
 using model::CodeAction;
-
-constexpr std::size_t kMaxMacros = 2;
 
 model::TextEdit insertion(Position position, std::string text) {
   return {{position, position}, std::move(text)};
@@ -57,15 +55,14 @@ std::optional<UncheckedCall> uncheckedCallFor(frontend::Document& document,
   return std::nullopt;
 }
 
-void addWrappings(const UncheckedCall& call, const std::vector<model::Diagnostic>& diagnostics,
+void addWrappings(frontend::Document& document, const UncheckedCall& call,
+                  const std::vector<model::Diagnostic>& diagnostics,
                   std::vector<CodeAction>& actions) {
   const auto finding = std::ranges::find_if(diagnostics, [&](const model::Diagnostic& diagnostic) {
     return diagnostic.code.starts_with("unchecked") && call.range.touches(diagnostic.range.start);
   });
-  for (const std::string& macro : llvm::ArrayRef(call.macros).take_front(kMaxMacros)) {
-    CodeAction action{CodeAction::Kind::Rewrite,
-                      {fmt::format("Wrap the call in {}(…)", macro),
-                       {insertion(call.range.start, macro + "("), insertion(call.range.end, ")")}}};
+  for (model::Fix& fix : wrappingsOf(document, call)) {
+    CodeAction action{CodeAction::Kind::Rewrite, std::move(fix)};
     if (finding != diagnostics.end()) {
       action.kind = CodeAction::Kind::QuickFix;
       action.diagnostic = finding - diagnostics.begin();
@@ -99,7 +96,7 @@ std::vector<CodeAction> codeActions(frontend::Document& document,
                        i});
   }
   if (const std::optional<UncheckedCall> call = uncheckedCallFor(document, query, lines))
-    addWrappings(*call, query.diagnostics, actions);
+    addWrappings(document, *call, query.diagnostics, actions);
 
   stableSortBy(actions, &CodeAction::kind);
   std::vector<CodeAction> distinct;

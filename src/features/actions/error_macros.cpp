@@ -58,8 +58,7 @@ public:
       if (!macro || macro->getNumParams() != 1 || name->getName().starts_with("_") ||
           unit_.isInToolkit(macro->getDefinitionLoc()))
         continue;
-      const auto defined = unit_.rangeOf(macro->getDefinitionLoc());
-      if (defined && unit_.rangeOf(call)->start < defined->start)
+      if (unit_.sourceManager().isBeforeInTranslationUnit(call, macro->getDefinitionLoc()))
         continue;
       if (checks(*macro, uses_.contains(name->getName()) || isNamedForStatus(name->getName()), 0))
         found.push_back(name->getName().str());
@@ -188,8 +187,14 @@ std::optional<UncheckedCall> uncheckedCallAt(const frontend::ParsedUnit& unit, P
     if (!call || !call->getRParenLoc().isFileID() ||
         !isDropped(*call, nodes[i + 1].node.get<Stmt>()))
       continue;
-    if (const EnumDecl* status = asStatus(resultTypeOf(*call, unit.context())))
+    const EnumDecl* status = asStatus(resultTypeOf(*call, unit.context()));
+    const auto function = llvm::find_if(llvm::reverse(nodes), [](const Node& around) {
+      return around.node.get<FunctionDecl>() != nullptr;
+    });
+    if (status != nullptr)
       return UncheckedCall{nodes[i].range,
+                           function != nodes.rend() ? function->range : nodes.back().range,
+                           nodes[i + 1].node.get<CompoundStmt>() == nullptr,
                            MacroJudge(unit, *status).macrosBefore(call->getRParenLoc())};
   }
   return std::nullopt;

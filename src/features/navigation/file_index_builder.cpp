@@ -3,6 +3,7 @@
 #include "cudals/index/rename.h"
 #include "cudals/index/text_search.h"
 #include "cudals/support/sorting.h"
+#include "cudals/text/decoding.h"
 #include "explicit_instantiations.h"
 
 #include <clang/AST/DeclCXX.h>
@@ -51,6 +52,11 @@ SourceLocation scopeEndOf(const NamedDecl& local, const SourceManager& sources) 
     if (isa<CompoundStmt, ForStmt, CXXForRangeStmt, IfStmt, WhileStmt, SwitchStmt, CXXCatchStmt>(
             statement))
       end = statement->getEndLoc();
+    if (const auto* block = dyn_cast<CompoundStmt>(statement)) {
+      const auto* next = llvm::partition_point(block->body(), std::not_fn(holdsIt));
+      statement = next == block->body_end() ? nullptr : *next;
+      continue;
+    }
     const auto children = statement->children();
     const auto next = llvm::find_if(children, holdsIt);
     statement = next == children.end() ? nullptr : *next;
@@ -58,11 +64,18 @@ SourceLocation scopeEndOf(const NamedDecl& local, const SourceManager& sources) 
   return end;
 }
 
+void shiftFirstLine(Range& range, int columns) {
+  for (Position* position : {&range.start, &range.end})
+    if (position->line == 0)
+      position->column = std::max(position->column + columns, 0);
+}
+
 } // namespace
 
 FileIndexBuilder::FileIndexBuilder(std::string path, std::string text)
-    : text_(std::move(text)), lines_(text_), tokens_(text::lex(text_)),
-      seenLines_(lines_.lineCount()) {
+    : markBytes_(text.size() - text::withoutByteOrderMark(text).size()),
+      text_(std::move(text.replace(0, markBytes_, markBytes_, ' '))), lines_(text_),
+      tokens_(text::lex(text_)), seenLines_(lines_.lineCount()) {
   placeOf({std::move(path)});
 }
 
@@ -229,6 +242,19 @@ bool FileIndexBuilder::hasUnseenCode() const {
   return llvm::is_contained(seenLines_, false);
 }
 
+void FileIndexBuilder::leaveOutMark() {
+  const int columns = -static_cast<int>(markBytes_);
+  for (index::Mention& mention : index_.mentions) {
+    for (index::Occurrence& occurrence : mention.occurrences)
+      shiftFirstLine(occurrence.range, columns);
+    if (mention.extent)
+      shiftFirstLine(*mention.extent, columns);
+  }
+  for (std::vector<Range>* ranges : {&index_.dependent, &index_.unresolved})
+    for (Range& range : *ranges)
+      shiftFirstLine(range, columns);
+}
+
 index::FileIndex FileIndexBuilder::finish() {
   for (int line = 0; line < lines_.lineCount(); ++line) {
     if (seenLines_[line])
@@ -260,6 +286,8 @@ index::FileIndex FileIndexBuilder::finish() {
     sortAndDeduplicate(mention.macroSpellings);
   }
   index_.mentions = std::move(sorted);
+  if (markBytes_ != 0)
+    leaveOutMark();
   return std::move(index_);
 }
 

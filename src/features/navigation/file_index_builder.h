@@ -41,9 +41,12 @@ private:
                      index::Role role);
   void addDeclaration(Parse& parse, const Name& name, std::int32_t mention);
   void addMacro(Parse& parse, const frontend::MacroOccurrence& macro);
+  void leaveOutMark();
   index::Place placeOf(const Location& location);
   Position positionOf(const Parse& parse, clang::SourceLocation location, bool afterToken) const;
 
+  /// Clang's offsets count a byte order mark, so `text_` has blanks for it until the end.
+  const std::size_t markBytes_;
   const std::string text_;
   const text::LineIndex lines_;
   const std::vector<text::Token> tokens_;

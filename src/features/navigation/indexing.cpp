@@ -1,5 +1,6 @@
 #include "cudals/features/navigation.h"
 
+#include "cudals/catalog/limits.h"
 #include "file_index_builder.h"
 
 #include <clang/AST/DeclCXX.h>
@@ -255,17 +256,35 @@ private:
 
 } // namespace
 
-index::FileIndex indexFile(frontend::Document& document) {
+index::FileIndex indexFile(frontend::Document& document, const model::FileIndexQuery& query) {
   FileIndexBuilder builder(realPath(document.source().path), document.source().text);
-  for (const frontend::ParsedUnit* unit : document.passes()) {
-    const SourceManager& sources = unit->sourceManager();
-    Parse parse{*unit};
-    builder.addText(parse, unit->file(), unit->directives());
-    for (const Decl* decl : unit->topLevelDecls())
+  std::set<int> steps;
+  const auto add = [&](const frontend::ParsedUnit& unit) {
+    const SourceManager& sources = unit.sourceManager();
+    Parse parse{unit};
+    builder.addText(parse, unit.file(), unit.directives());
+    for (const Decl* decl : unit.topLevelDecls())
       forEachMeaning(*decl, [&](const Name& name) {
-        if (sources.getFileID(sources.getFileLoc(name.location)) == unit->file())
+        if (sources.getFileID(sources.getFileLoc(name.location)) == unit.file())
           builder.add(parse, name);
       });
+    steps.insert(unit.traits().architectureSteps.begin(), unit.traits().architectureSteps.end());
+  };
+  for (const frontend::ParsedUnit* unit : document.passes())
+    add(*unit);
+  if (!query.withOtherArchitectures || !document.shown().pass().isDevice())
+    return builder.finish();
+
+  // Each pass may come upon tests that the others skipped.
+  std::vector<int> parsed{document.shown().pass().architecture->number};
+  for (const catalog::Limits& limits : llvm::reverse(catalog::allLimits())) {
+    const auto isAlike = [&](int other) {
+      return steps.upper_bound(other * 10) == steps.upper_bound(limits.number * 10);
+    };
+    if (!builder.hasUnseenCode() || llvm::any_of(parsed, isAlike))
+      continue;
+    parsed.push_back(limits.number);
+    add(*document.parseTransient({.pass = {catalog::Architecture{limits.number}}}));
   }
   return builder.finish();
 }

@@ -1,7 +1,6 @@
 #include "cudals/features/navigation.h"
 
 #include "cudals/features/nodes.h"
-#include "cudals/index/rename.h"
 #include "cudals/index/text_search.h"
 #include "cudals/text/lexer.h"
 #include "explicit_instantiations.h"
@@ -11,7 +10,6 @@
 #include <clang/AST/Expr.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Sema/HeuristicResolver.h>
-#include <fmt/format.h>
 
 namespace cudals::features {
 namespace {
@@ -273,71 +271,10 @@ private:
   bool resolved_ = false;
 };
 
-/// A declaration of `name` in the scope of `decl`, or in a base of its class.
-const NamedDecl* rivalOf(const NamedDecl& decl, IdentifierInfo& name) {
-  const DeclContext* scope = decl.getDeclContext();
-  if (isa<CXXConstructorDecl, CXXDestructorDecl>(decl))
-    return rivalOf(*cast<CXXMethodDecl>(decl).getParent(), name);
-  if (scope->isFunctionOrMethod() || isa<ParmVarDecl>(decl) || decl.isTemplateParameter())
-    return nullptr;
-  // A class may not have a member of its own name.
-  if (const auto* record = dyn_cast<CXXRecordDecl>(&decl); record && record->hasDefinition())
-    if (const auto members = record->getDefinition()->lookup(&name); !members.empty())
-      return members.front();
-  llvm::SmallSetVector<const DeclContext*, 4> scopes;
-  scopes.insert(scope->getRedeclContext());
-  for (std::size_t next = 0; next < scopes.size(); ++next) {
-    for (const NamedDecl* found : scopes[next]->lookup(&name))
-      if (!found->isImplicit() || !isa<FunctionDecl>(found))
-        return found;
-    if (const auto* record = dyn_cast<CXXRecordDecl>(scopes[next]))
-      for (const NamedDecl* base : parentsOf(*record))
-        scopes.insert(cast<TagDecl>(base));
-    else if (const auto* space = dyn_cast<NamespaceDecl>(scopes[next]);
-             space != nullptr && space->isAnonymousNamespace())
-      scopes.insert(space->getParent()->getRedeclContext());
-  }
-  return nullptr;
-}
-
-std::string describeClash(const model::Target& rival) {
-  const model::Symbol& symbol = rival.symbol;
-  const std::string what =
-      fmt::format("{}'{}'", symbol.kind == model::SymbolKind::Macro ? "the macro " : "",
-                  symbol.qualifiedName());
-  if (symbol.owner == model::Owner::Toolkit)
-    return fmt::format("the name clashes with {} of the CUDA toolkit", what);
-  if (rival.declarations.empty())
-    return "the name clashes with " + what;
-  return fmt::format("the name clashes with {} ({})", what,
-                     index::shortPlace(rival.declarations.front()));
-}
-
 } // namespace
 
 model::Targets targetsAt(frontend::Document& document, const model::TargetsQuery& query) {
   return TargetFinder(document, query).find();
-}
-
-std::string findNameClash(frontend::Document& document, Position position,
-                          const std::string& newName) {
-  for (const frontend::ParsedUnit* unit : document.passes()) {
-    Symbols symbols(*unit);
-    if (const std::optional<frontend::MacroOccurrence> macro = macroNamed(*unit, newName))
-      return describeClash(symbols.targetOf(*macro));
-    IdentifierInfo& identifier = *unit->preprocessor().getIdentifierInfo(newName);
-    const auto globals = unit->context().getTranslationUnitDecl()->lookup(&identifier);
-    const bool isMacro = llvm::any_of(unit->directives().macros, [&](const auto& macro) {
-      return macro.range.touches(position);
-    });
-    if (isMacro && !globals.empty())
-      return describeClash(symbols.targetOf(*globals.front()));
-    if (const std::optional<Name> name = nameAt(*unit, position))
-      for (const NamedDecl* decl : name->decls)
-        if (const NamedDecl* rival = rivalOf(principalOf(*decl), identifier))
-          return describeClash(symbols.targetOf(*rival));
-  }
-  return {};
 }
 
 } // namespace cudals::features

@@ -23,6 +23,7 @@ IndexService::IndexService(Server& server) : server_(server), idleStart_(server.
       server_.diagnostics.whenAnalysed(path, Tier::Quick, [this] { start(); });
     });
   });
+  events.closed.observe([this](const DocumentPtr&) { forgetUsers(); });
   events.saved.observe([this](const DocumentPtr&) { wake(); });
   events.filesChanged.observe([this](const std::vector<std::string>&) { wake(); });
   events.projectChanged.observe([this] {
@@ -78,7 +79,18 @@ void IndexService::start() {
   wake();
 }
 
-void IndexService::wake() const {
+std::shared_ptr<IndexService::UsersSlot> IndexService::usersOf(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  return users_.try_emplace(path, std::make_shared<UsersSlot>()).first->second;
+}
+
+void IndexService::forgetUsers() {
+  const std::lock_guard lock(mutex_);
+  users_.clear();
+}
+
+void IndexService::wake() {
+  forgetUsers();
   if (started_)
     current_->index.wake();
 }

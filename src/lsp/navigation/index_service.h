@@ -5,6 +5,7 @@
 
 #include <llvm/Support/ThreadPool.h>
 
+#include <atomic>
 #include <mutex>
 
 namespace cudals::lsp {
@@ -17,6 +18,14 @@ struct IndexedProject {
   const std::shared_ptr<project::Project> project;
   const std::vector<std::string> roots;
   index::ProjectIndex index;
+};
+
+/// The part of the project's index that mentions the kernels of one open file.
+struct KernelUsers {
+  /// That of the file when they were found.
+  std::optional<std::int64_t> version;
+  std::set<model::SymbolId> kernels;
+  index::Snapshot files;
 };
 
 /// Keeps the project's index in step with the editor, and the indexes of open files.
@@ -37,10 +46,16 @@ public:
   std::shared_ptr<const index::FileIndex> indexOf(const DocumentPtr& document) const;
   void remember(const DocumentPtr& document, std::shared_ptr<const index::FileIndex> index);
 
+  /// For any thread. The slot for a file's users, which is replaced by an empty one whenever other
+  /// files may have changed.
+  using UsersSlot = std::atomic<std::shared_ptr<const KernelUsers>>;
+  std::shared_ptr<UsersSlot> usersOf(const std::string& path);
+
 private:
+  void forgetUsers();
   void createIndex();
   void start();
-  void wake() const;
+  void wake();
 
   Server& server_;
   std::shared_ptr<IndexedProject> current_;
@@ -51,6 +66,7 @@ private:
   std::map<std::string,
            std::pair<std::weak_ptr<const Document>, std::shared_ptr<const index::FileIndex>>>
       documents_;
+  std::map<std::string, std::shared_ptr<UsersSlot>> users_;
 
   /// Threads start as they are needed.
   static constexpr unsigned kThreads = 32;

@@ -111,16 +111,15 @@ Result<scheduler::SourcePtr> Inquiry::editedSource(const std::string& path) cons
   return std::make_shared<const model::Source>(std::move(source));
 }
 
-Result<FileIndexPtr> Inquiry::parseNow(const std::string& path) {
+Result<FileIndexPtr> Inquiry::parseNow(const std::string& path,
+                                       const model::FileIndexQuery& query) {
   const auto open = open_.find(path);
-  const Result<scheduler::SourcePtr> source =
-      open != open_.end() ? Result<scheduler::SourcePtr>(nullptr) : editedSource(path);
-  if (!source)
-    return source.error();
+  const bool isKept = open != open_.end() && !query.withOtherArchitectures;
+  const Result<std::string> answer = isKept ? std::string() : askAbout(path, query);
+  if (!answer)
+    return answer.error();
   scheduler::Outcome<FileIndexPtr> file =
-      open != open_.end() ? tryIndex(open->second)
-                          : decodeFile(server().queries.askAndWait(*source, model::FileIndexQuery{},
-                                                                   scheduler::Priority::Job));
+      isKept ? tryIndex(open->second) : decodeFile(scheduler::Outcome<std::string>(*answer));
   if (!file)
     return Error{file.error().message};
   return std::move(*file);
@@ -128,12 +127,9 @@ Result<FileIndexPtr> Inquiry::parseNow(const std::string& path) {
 
 Result<index::UnitIndex> Inquiry::parseUnitNow(const std::string& path,
                                                const model::UnitIndexQuery& query) {
-  const Result<scheduler::SourcePtr> source = editedSource(path);
-  if (!source)
-    return source.error();
-  const auto answer = server().queries.askAndWait(*source, query, scheduler::Priority::Job);
+  const Result<std::string> answer = askAbout(path, query);
   if (!answer)
-    return Error{answer.error().message};
+    return answer.error();
   if (std::optional<index::UnitIndex> unit = index::decodeText(*answer))
     return std::move(*unit);
   return Error{kUnreadable};
@@ -187,8 +183,7 @@ bool Inquiry::cover(index::ProjectIndex::Rank rank, Seconds patience,
   return complete;
 }
 
-index::Snapshot Inquiry::snapshot() {
-  index::Snapshot snapshot = project_->index.snapshot();
+index::Snapshot Inquiry::withEdits(index::Snapshot snapshot) {
   for (const auto& file : overlaid_)
     if (scheduler::Outcome<FileIndexPtr> index = tryIndex(file.second))
       snapshot.overlay(std::move(*index));

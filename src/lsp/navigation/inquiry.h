@@ -20,6 +20,7 @@ public:
   static void start(IndexService& service, const Request& request,
                     std::function<Json(Inquiry&)> work, std::function<void(Json)> deliver = {});
 
+  IndexService& service() const { return service_; }
   Server& server() const { return service_.server(); }
   const Request& request() const { return request_; }
   IndexedProject& project() const { return *project_; }
@@ -39,10 +40,23 @@ public:
     return std::move(*outcome);
   }
 
+  /// Asks about any file, parsed now with the editor's text of it and of the others.
+  template <class Query>
+  Result<typename Query::Answer> askAbout(const std::string& path, const Query& query) {
+    const Result<scheduler::SourcePtr> source = editedSource(path);
+    if (!source)
+      return source.error();
+    auto answer = server().queries.askAndWait(*source, query, scheduler::Priority::Job);
+    if (!answer)
+      return Error{answer.error().message};
+    return std::move(*answer);
+  }
+
   /// The index of a document as the editor has it, with its local names.
   std::shared_ptr<const index::FileIndex> indexOf(const DocumentPtr& document);
-  /// Likewise for any file, parsed now with the editor's text of the others.
-  Result<std::shared_ptr<const index::FileIndex>> parseNow(const std::string& path);
+  /// Likewise for any file.
+  Result<std::shared_ptr<const index::FileIndex>> parseNow(const std::string& path,
+                                                           const model::FileIndexQuery& query = {});
 
   /// What the translation unit `path` makes of the headers that `query` does not leave out.
   Result<index::UnitIndex> parseUnitNow(const std::string& path,
@@ -55,7 +69,8 @@ public:
   bool cover(index::ProjectIndex::Rank rank, Seconds patience,
              std::function<bool(const index::Snapshot&)> enough = {});
   /// The project's index, with the editor's text in place of that on disk.
-  index::Snapshot snapshot();
+  index::Snapshot snapshot() { return withEdits(project_->index.snapshot()); }
+  index::Snapshot withEdits(index::Snapshot snapshot);
 
   /// `path` as the editor knows it, which may be through a link to a workspace folder.
   std::string shownPath(const std::string& path) const;

@@ -34,28 +34,52 @@ std::vector<Range> lensPlaces(const index::Mention& mention) {
   return places;
 }
 
-Json lensesOf(Inquiry& inquiry, const DocumentPtr& document) {
-  const std::shared_ptr<const index::FileIndex> file = inquiry.indexOf(document);
-  std::map<Range, const index::Mention*> kernels;
+/// The files that may launch the kernels, and whether those are all. Typing in this file changes no
+/// other, so after an edit the last search of the workspace still holds.
+std::pair<index::Snapshot, bool> findUsers(Inquiry& inquiry, const Document& document,
+                                           const std::map<Range, const index::Mention*>& kernels) {
+  KernelUsers users{.version = document.version};
   std::vector<std::string> names;
-  for (const index::Mention& mention : file->mentions) {
-    for (const Range& place : lensPlaces(mention)) {
-      kernels.emplace(place, &mention);
-      names.push_back(mention.symbol.name);
-    }
+  for (const auto& [place, kernel] : kernels) {
+    users.kernels.insert(kernel->symbol.id);
+    names.push_back(kernel->symbol.name);
   }
-  Json lenses = Json::array();
-  if (kernels.empty())
-    return lenses;
+  const auto slot = inquiry.service().usersOf(document.path);
+  const std::shared_ptr<const KernelUsers> known = slot->load();
+  if (known && known->version != users.version &&
+      std::ranges::includes(known->kernels, users.kernels))
+    return {known->files, true};
 
-  inquiry.focus(document);
   const bool complete = inquiry.cover(
       [names](const std::string&, std::string_view text) {
         return llvm::any_of(
             names, [&](const std::string& name) { return index::containsWord(text, name); });
       },
       kPatienceForLens);
-  const index::Snapshot snapshot = inquiry.snapshot();
+  std::vector<std::shared_ptr<const index::FileIndex>> files =
+      inquiry.project().index.snapshot().files();
+  std::erase_if(files, [&](const auto& file) {
+    return llvm::none_of(users.kernels, [&](model::SymbolId id) { return file->find(id); });
+  });
+  users.files = index::Snapshot(std::move(files));
+  if (complete)
+    slot->store(std::make_shared<const KernelUsers>(users));
+  return {std::move(users.files), complete};
+}
+
+Json lensesOf(Inquiry& inquiry, const DocumentPtr& document) {
+  const std::shared_ptr<const index::FileIndex> file = inquiry.indexOf(document);
+  std::map<Range, const index::Mention*> kernels;
+  for (const index::Mention& mention : file->mentions)
+    for (const Range& place : lensPlaces(mention))
+      kernels.emplace(place, &mention);
+  Json lenses = Json::array();
+  if (kernels.empty())
+    return lenses;
+
+  inquiry.focus(document);
+  const auto [users, complete] = findUsers(inquiry, *document, kernels);
+  const index::Snapshot snapshot = inquiry.withEdits(users);
   for (const auto& [place, kernel] : kernels) {
     const std::size_t count =
         index::launchesOf(snapshot, index::Hit{file.get(), kernel}.target()).size();

@@ -3,27 +3,16 @@
 #include "cudals/index/rename.h"
 #include "cudals/index/text_search.h"
 #include "cudals/text/decoding.h"
+#include "rename_survey.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/JSON.h>
 
 namespace cudals::lsp {
 namespace {
 
-using Texts = std::map<std::string, std::string>;
-
 constexpr std::size_t kPlacesInMessage = 5;
-
-[[noreturn]] void refuse(const Inquiry& inquiry, const std::string& reason) {
-  inquiry.fail(fmt::format("Cannot rename: {}.", reason));
-}
-
-[[noreturn]] void refuseFor(const Inquiry& inquiry, const std::string& path, std::string_view name,
-                            const Error& error) {
-  refuse(inquiry, fmt::format("{} mentions '{}' and could not be parsed: {}",
-                              inquiry.shownPath(path), name, error.message));
-}
 
 /// What the cursor stands on, if that can be renamed.
 model::Targets renamableAt(Inquiry& inquiry, const DocumentPtr& document, Position position) {
@@ -60,10 +49,8 @@ bool areLocal(const std::vector<model::Target>& targets, const index::FileIndex&
   });
 }
 
-/// Brings the index up to date for every file that has `oldName`, however long that takes, and
-/// fills in their texts.
-index::Snapshot indexEveryUse(Inquiry& inquiry, const model::Symbol& symbol,
-                              const std::string& newName, Texts& texts) {
+/// Brings the index up to date for every file that has the old name, however long that takes.
+void indexEveryUse(Inquiry& inquiry, const model::Symbol& symbol, const std::string& newName) {
   const std::string oldName(index::spellingOf(symbol));
   index::ProjectIndex& project = inquiry.project().index;
   std::optional<Progress> progress;
@@ -79,34 +66,38 @@ index::Snapshot indexEveryUse(Inquiry& inquiry, const model::Symbol& symbol,
           progress.emplace(inquiry.server().client, fmt::format("Finding the uses of {}", oldName));
         return inquiry.request().isCancelled();
       });
+}
 
-  for (const auto& [path, document] : inquiry.openFiles())
-    if (index::containsWord(document->text(), oldName))
-      texts.emplace(path, document->text());
-  for (const std::string& path : project.files()) {
-    Result<std::string> bytes = readFile(path);
-    if (!bytes || inquiry.openFiles().contains(path))
-      continue;
-    const bool bytesHaveName = index::containsWord(*bytes, oldName);
-    Result<text::DecodedText> decoded = text::decode(std::move(*bytes));
-    if (!decoded && bytesHaveName)
-      refuseFor(inquiry, path, oldName, decoded.error());
-    if (decoded && index::containsWord(decoded->text, oldName))
-      texts.emplace(path, std::move(decoded->text));
-  }
+void parseAgain(Inquiry& inquiry, const std::string& path, std::string_view name,
+                const model::FileIndexQuery& query, index::Snapshot& snapshot) {
+  Result<std::shared_ptr<const index::FileIndex>> file = inquiry.parseNow(path, query);
+  if (!file)
+    refuseFor(inquiry, path, name, file.error());
+  snapshot.overlay(std::move(*file));
+}
 
+/// Only a parse made now knows a file's local names, and what unsaved headers do to it.
+index::Snapshot exactSnapshot(Inquiry& inquiry, std::string_view oldName,
+                              const std::string& newName, const Texts& texts) {
   index::Snapshot snapshot = inquiry.snapshot();
-  for (const auto& [path, text] : texts) {
-    // Only a parse made now knows the file's local names, and what unsaved headers do to it.
-    if (!inquiry.openFiles().contains(path) && !index::containsWord(text, newName) &&
-        project.isExact(path, inquiry.unsavedFiles()))
-      continue;
-    Result<std::shared_ptr<const index::FileIndex>> file = inquiry.parseNow(path);
-    if (!file)
-      refuseFor(inquiry, path, oldName, file.error());
-    snapshot.overlay(std::move(*file));
-  }
+  for (const auto& [path, text] : texts)
+    if (inquiry.openFiles().contains(path) || index::containsWord(text, newName) ||
+        !inquiry.project().index.isExact(path, inquiry.unsavedFiles()))
+      parseAgain(inquiry, path, oldName, {}, snapshot);
   return snapshot;
+}
+
+/// Where the name stands in code that the index has not seen, another GPU's pass may see it.
+void addOtherArchitectures(Inquiry& inquiry, std::string_view name, const Texts& texts,
+                           index::Snapshot& snapshot) {
+  for (const auto& [path, text] : texts) {
+    const index::FileIndex* file = snapshot.find(path);
+    const text::LineIndex lines(text);
+    if (file != nullptr && llvm::any_of(file->inactive, [&](const Range& range) {
+          return index::containsWord(lines.slice(range), name);
+        }))
+      parseAgain(inquiry, path, name, {.withOtherArchitectures = true}, snapshot);
+  }
 }
 
 /// The index has each header as one translation unit saw it. Where the name's meaning depends on
@@ -156,7 +147,8 @@ void addIncludersViews(Inquiry& inquiry, const model::Target& target, const Text
 }
 
 /// An editor would apply the other files' edits all the same, and leave the work half done.
-void checkEditable(Inquiry& inquiry, const std::string& origin, const index::RenamePlan& plan) {
+void checkEditable(Inquiry& inquiry, const std::string& origin, const index::RenamePlan& plan,
+                   const Texts& texts) {
   const auto isInWorkspace = [&](const std::string& path) {
     return llvm::any_of(inquiry.project().roots,
                         [&](const std::string& root) { return isWithin(path, realPath(root)); });
@@ -167,8 +159,12 @@ void checkEditable(Inquiry& inquiry, const std::string& origin, const index::Ren
       continue;
     if (isInWorkspace(origin) && !isInWorkspace(path))
       refuse(inquiry, path + " would have to change, and it is outside the workspace");
-    if (!llvm::sys::fs::can_write(path))
+    if (isReadOnly(path))
       refuse(inquiry, inquiry.shownPath(path) + " would have to change, and it is read-only");
+    // The editor would guess the encoding, and count columns and write the file by its guess.
+    if (!llvm::json::isUTF8(texts.at(path)))
+      refuse(inquiry, inquiry.shownPath(path) +
+                          " would have to change, and it is not in UTF-8; open it first");
   }
 }
 
@@ -221,14 +217,18 @@ Json rename(Inquiry& inquiry, const DocumentPtr& document, Position position) {
     refuse(inquiry, status.error().message);
   if (newName == index::spellingOf(symbol))
     return workspaceEdit(inquiry, {}, newName);
-  if (const std::string clash = inquiry.ask(document, model::NameClashQuery{position, newName});
+  if (const std::string clash =
+          inquiry.ask(document, model::NameClashQuery{symbol, newName, position});
       !clash.empty())
     refuse(inquiry, clash);
 
   const std::shared_ptr<const index::FileIndex> file = inquiry.indexOf(document);
+  const std::string_view oldName = index::spellingOf(symbol);
+  const bool isLocal = areLocal(found.targets, *file);
   Texts texts{{file->path(), document->text()}};
   index::Snapshot snapshot({file});
-  if (!areLocal(found.targets, *file)) {
+  std::optional<RenameSurvey> survey;
+  if (!isLocal) {
     // The file's own headers may lie outside the workspace's folders.
     for (const model::Target& target : found.targets) {
       for (const Location& declaration : target.declarations)
@@ -237,13 +237,25 @@ Json rename(Inquiry& inquiry, const DocumentPtr& document, Position position) {
         for (const index::Place& place : mention->macroSpellings)
           inquiry.project().index.include(file->paths[place.path]);
     }
-    snapshot = indexEveryUse(inquiry, symbol, newName, texts);
-    addIncludersViews(inquiry, found.targets.front(), texts, snapshot);
+    indexEveryUse(inquiry, symbol, newName);
+    texts.merge(Texts(survey.emplace(inquiry, symbol, newName).withOldName()));
+    snapshot = exactSnapshot(inquiry, oldName, newName, texts);
+  } else if (!index::isSource(file->path())) {
+    // The macros of a header's includers reach its locals.
+    inquiry.project().index.refresh();
+    survey.emplace(inquiry, symbol, newName);
   }
-  const Result<index::RenamePlan> plan = index::planRename(snapshot, found.targets, newName, texts);
+  addOtherArchitectures(inquiry, oldName, texts, snapshot);
+  if (!isLocal)
+    addIncludersViews(inquiry, found.targets.front(), texts, snapshot);
+  Result<index::RenamePlan> plan =
+      index::planRename(snapshot, found.targets, newName, texts,
+                        isLocal ? std::set<std::string>() : survey->includersOf(found.targets));
   if (!plan)
     refuse(inquiry, plan.error().message);
-  checkEditable(inquiry, file->path(), *plan);
+  checkEditable(inquiry, file->path(), *plan, texts);
+  if (survey)
+    survey->check(*plan, file->path());
   reportDoubts(inquiry.server().client, index::spellingOf(symbol), *plan);
   return workspaceEdit(inquiry, *plan, newName);
 }

@@ -2,6 +2,7 @@
 
 #include "cudals/resources/listing.h"
 #include "cudals/support/cache.h"
+#include "cudals/support/hash.h"
 #include "cudals/support/json.h"
 #include "cudals/support/version.h"
 
@@ -122,6 +123,8 @@ public:
 
     compilation.relocatable = llvm::is_contained(arguments, "-rdc=true");
     compilation.kernels = readPtxasLog(log, compilation.relocatable);
+    if (compilation.relocatable)
+      addCalleeSpills(output("ptx"), readSpills(log), compilation.kernels);
     if (!StringRef(log).contains(" barriers"))
       readBarriers(output("cubin"), compilation.kernels);
     locate(compilation.kernels);
@@ -288,8 +291,8 @@ private:
       Input input{original.value_or(name), {}, original.has_value()};
       input.stamp = stampOf(input.path);
       // What was saved during the run may have been read before that: make it count as changed.
-      if (input.stamp && input.stamp->modifiedNanoseconds > started &&
-          input.stamp->modifiedNanoseconds <= nowNanoseconds())
+      if (input.stamp && input.stamp->changedNanoseconds > started &&
+          input.stamp->changedNanoseconds <= nowNanoseconds())
         input.stamp = FileStamp{};
       inputs.push_back(std::move(input));
       addRivals(name, absent);
@@ -357,8 +360,9 @@ std::string cacheKey(const Toolchain& toolchain, const Stage& stage, const Unit&
     return program ? Json::array({*program, stampOf(*program)}) : Json();
   };
   return dumpJson(Json::array(
-      {buildFingerprint(), stage, unit.options.relocatableDeviceCode, identify(toolchain.nvcc),
-       identify(findHostCompiler(toolchain)), identify(findTool(toolchain, "gcc")), withCode,
+      {buildFingerprint(), stage, hashHex(unit.text), unit.options.relocatableDeviceCode,
+       identify(toolchain.nvcc), identify(findHostCompiler(toolchain)),
+       identify(findTool(toolchain, "gcc")), withCode,
        withCode ? identify(findTool(toolchain, "nvdisasm")) : Json(),
        StringRef(std::getenv("CPATH")).str(), StringRef(std::getenv("CPLUS_INCLUDE_PATH")).str()}));
 }

@@ -93,6 +93,11 @@ void addCallees(llvm::SetVector<const Routine*>& chosen,
   }
 }
 
+bool isOfDeviceRuntime(StringRef symbol) {
+  return symbol == "vprintf" || symbol == "malloc" || symbol == "free" ||
+         symbol.starts_with("__") || symbol.starts_with("cuda");
+}
+
 void removeOldListings(const std::string& folder) {
   namespace fs = std::filesystem;
   std::error_code error;
@@ -193,6 +198,44 @@ void readLaunchBounds(std::string_view module, std::vector<KernelFigures>& kerne
       if (std::uint16_t extent = 0; llvm::to_integer(written.trim(), extent, 10) && extent > 0)
         threads = std::min<std::int64_t>(threads * extent, kernel->mostThreads);
     kernel->mostThreads = static_cast<int>(threads);
+  }
+}
+
+void addCalleeSpills(std::string_view module, const std::map<std::string, std::int64_t>& spills,
+                     std::vector<KernelFigures>& kernels) {
+  SourceLines nothing("", "", [](std::string_view) { return std::nullopt; });
+  std::vector<Routine> routines = readPtx(module, nothing);
+  const std::size_t defined = routines.size();
+  for (const StringRef line : llvm::split(module, '\n'))
+    if (line.starts_with(".extern .func") && !isOfDeviceRuntime(declaredSymbol(line)))
+      routines.push_back({declaredSymbol(line).str()});
+  llvm::StringMap<const Routine*> functions;
+  for (const Routine& routine : routines)
+    functions[routine.symbol] = &routine;
+  std::vector<const Routine*> entries;
+  for (const KernelFigures& kernel : kernels) {
+    entries.push_back(functions.lookup(kernel.symbol));
+    functions.erase(kernel.symbol);
+  }
+  for (const auto& [kernel, entry] : llvm::zip(kernels, entries)) {
+    if (entry == nullptr)
+      continue;
+    llvm::SetVector<const Routine*> reached;
+    reached.insert(entry);
+    addCallees(reached, functions);
+    // A call through a pointer or a virtual table may reach any of them.
+    if (llvm::any_of(reached, [](const Routine* one) {
+          return StringRef(one->text).contains(".callprototype");
+        }))
+      for (const Routine& routine : routines)
+        if (functions.contains(routine.symbol))
+          reached.insert(&routine);
+    for (const Routine* callee : llvm::drop_begin(reached)) {
+      if (callee >= routines.data() + defined)
+        kernel.externalCallee = namedKernel(callee->symbol).name;
+      else if (const auto spill = spills.find(callee->symbol); spill != spills.end())
+        kernel.calleeSpillStoreBytes += spill->second;
+    }
   }
 }
 

@@ -82,6 +82,15 @@ void readBarriers(std::string_view cubin, std::vector<KernelFigures>& kernels) {
     kernel.barriers = barriers.lookup(".text." + kernel.symbol);
 }
 
+std::map<std::string, std::int64_t> readSpills(std::string_view log) {
+  std::map<std::string, std::int64_t> spills;
+  for (const StringRef part : llvm::drop_begin(llvm::split(log, "Function properties for "))) {
+    const auto [symbol, rest] = part.split('\n');
+    spills[symbol.trim().str()] = figure(rest.split('\n').first, " bytes spill stores");
+  }
+  return spills;
+}
+
 std::vector<KernelFigures> readPtxasLog(std::string_view log, bool relocatable) {
   std::vector<KernelFigures> kernels;
   StringRef described;

@@ -1,3 +1,4 @@
+#include "cudals/project/repository.h"
 #include "cudals/resources/compile.h"
 #include "cudals/text/decoding.h"
 
@@ -38,6 +39,9 @@ Result<Toolchain> toolchainFor(project::Project& project, std::vector<std::strin
   if (!root.empty())
     roots.push_back(root);
   roots.push_back(llvm::sys::path::parent_path(path).str());
+  for (const std::string& folder : std::vector(roots))
+    if (std::string repository = project::repositoryAround(folder); !repository.empty())
+      roots.push_back(std::move(repository));
   // A folder such as `/`, which holds the user's own nvcc, is no project.
   std::erase_if(roots, [&](const std::string& folder) { return isWithin(*nvcc, folder); });
   return Toolchain{std::move(*nvcc), std::move(roots)};

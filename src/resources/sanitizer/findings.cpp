@@ -250,31 +250,22 @@ private:
   bool lacksLines_ = false;
 };
 
-/// The program's output may be any bytes, so only a UTF-16 log, as PowerShell writes, is decoded.
+/// The program's output may be any bytes, NULs too.
 Result<std::string> readReport(const std::string& path) {
   Result<std::string> bytes = readFile(path, kMaxReportBytes);
   if (!bytes)
     return bytes;
-  const bool isBig = bytes->starts_with("\xFE\xFF");
-  if (!isBig && !bytes->starts_with("\xFF\xFE")) {
-    // The tool's prefix, or its XML, with a NUL after each character.
-    for (const StringRef wide :
-         {StringRef("=\0=\0=\0=\0=\0=\0=\0=\0=", 17), StringRef("<\0r\0e\0c\0o\0r\0d\0>", 15)})
-      if (StringRef(*bytes).contains(wide))
-        return Error{
-            fmt::format("cannot read {}: it is, or goes on, in UTF-16 without a byte order "
-                        "mark; save it as UTF-8",
-                        path)};
-    return bytes;
-  }
-  // A report that is still being written may end inside a character.
-  bytes->resize(bytes->size() / 2 * 2);
-  if (((*bytes)[bytes->size() - (isBig ? 2 : 1)] & 0xFC) == 0xD8)
-    bytes->resize(bytes->size() - 2);
-  Result<text::DecodedText> decoded = text::decode(std::move(*bytes));
-  if (!decoded)
-    return Error{fmt::format("cannot read {}: {}", path, decoded.error().message)};
-  return std::move(decoded->text);
+  Result<std::string> text = text::decode(std::move(*bytes));
+  if (!text)
+    return Error{fmt::format("cannot read {}: {}", path, text.error().message)};
+  // PowerShell appends in UTF-16, and those records would pass unseen after a clean run's.
+  for (const StringRef wide :
+       {StringRef("=\0=\0=\0=\0=\0=\0=\0=\0=", 17), StringRef("<\0r\0e\0c\0o\0r\0d\0>", 15)})
+    if (StringRef(*text).contains(wide))
+      return Error{fmt::format("cannot read {}: it is, or goes on, in UTF-16 without a byte order "
+                               "mark; save it as UTF-8",
+                               path)};
+  return text;
 }
 
 } // namespace
@@ -304,12 +295,13 @@ Result<SanitizerFindings> loadSanitizerReport(const std::string& reportPath,
 
   SanitizerFindings findings{.isComplete = report.isComplete};
   placer.finish(findings);
-  if (!report.isComplete)
-    findings.remarks.emplace_back(report.isRecognized
-                                      ? "the report is cut off, or still being written"
-                                      : "the report is empty");
   for (const std::string& remark : report.remarks())
-    findings.remarks.push_back("the report says: " + text::validUtf8(remark));
+    findings.remarks.push_back(text::validUtf8(remark));
+  for (const std::string& gap : report.gaps())
+    findings.gaps.push_back(text::validUtf8(gap));
+  if (!report.isComplete)
+    findings.gaps.emplace_back(report.isRecognized ? "the report is cut off, or still being written"
+                                                   : "the report is empty");
   return findings;
 }
 

@@ -18,6 +18,12 @@ std::string withoutAddresses(StringRef text) {
   return rest;
 }
 
+void addOnce(std::vector<std::string>& messages, std::string message) {
+  constexpr std::size_t kMostMessages = 8;
+  if (messages.size() < kMostMessages && !llvm::is_contained(messages, message))
+    messages.push_back(std::move(message));
+}
+
 } // namespace
 
 std::string_view Record::tool() const {
@@ -66,11 +72,39 @@ void Report::add(Record record) {
   records_[found->second].hazards += record.hazards;
 }
 
-void Report::remark(std::string message) {
-  constexpr std::size_t kMostRemarks = 8;
+bool tellsOfGap(std::string_view message) {
+  constexpr std::array kPhrases{"application returned an error",
+                                "application terminated",
+                                "terminate successfully",
+                                "No attachable process",
+                                "not supported",
+                                "unsupported",
+                                "be disabled",
+                                "are disabled",
+                                "might be incorrect",
+                                "undetected",
+                                "might be incomplete",
+                                "have been dropped",
+                                "not printed",
+                                "Maximum number of hazards"};
+  const StringRef text = message;
+  // It also calls a variable of the environment unsupported, before it runs without it.
+  return !text.contains("clearing it") && llvm::any_of(kPhrases, [&](StringRef phrase) {
+    return text.contains_insensitive(phrase);
+  });
+}
+
+void Report::remark(std::string message, bool isError) {
   isRecognized = true;
-  if (remarks_.size() < kMostRemarks && !llvm::is_contained(remarks_, message))
-    remarks_.push_back(std::move(message));
+  message = "the report says: " + message;
+  if (isError || tellsOfGap(message))
+    addGap(std::move(message));
+  else
+    addOnce(remarks_, std::move(message));
+}
+
+void Report::addGap(std::string reason) {
+  addOnce(gaps_, std::move(reason));
 }
 
 } // namespace cudals::resources::sanitizer

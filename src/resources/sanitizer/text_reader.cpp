@@ -1,5 +1,8 @@
 #include "cudals/resources/sanitizer_report.h"
 
+#include "cudals/text/strings.h"
+
+#include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 
 #include <optional>
@@ -95,14 +98,26 @@ Frame parseFrame(StringRef text) {
   return {functionName(text)};
 }
 
+/// The number before `noun` in a summary, as in "1,024 errors"; else 0.
+std::int64_t countOf(StringRef summary, StringRef noun) {
+  const StringRef before = summary.take_front(summary.find(noun)).rtrim();
+  std::string digits = before.substr(before.find_last_not_of("0123456789,") + 1).str();
+  std::erase(digits, ',');
+  std::uint32_t count = 0;
+  return summary.contains(noun) && llvm::to_integer(digits, count, 10) ? count : 0;
+}
+
 /// Turns the prefixed lines into records. One ends at an empty line, or at the next heading.
 class Reader {
 public:
   void read(StringRef content, int line) {
     const StringRef text = content.ltrim();
-    if (text.empty())
+    // Only the host's stacks may follow an empty line within a record.
+    if (std::exchange(followsEmptyLine_, text.empty()) && !text.starts_with("Saved host"))
       finishRecord();
-    else if (!content.starts_with("   ") && !content.contains('\t') && !continuesRecord(text))
+    if (text.empty())
+      return;
+    if (!content.starts_with("   ") && !content.contains('\t') && !continuesRecord(text))
       startRecord(text, line);
     else if (record_)
       continueRecord(text);
@@ -110,6 +125,17 @@ public:
 
   Report finish() {
     finishRecord();
+    report_.isComplete = summaries_ > 0 && unfinishedRuns_ == 0 && !hasRecordsAfterSummary_;
+    std::int64_t read = 0;
+    std::int64_t errors = 0;
+    for (const Record& record : report_.records()) {
+      read += record.count;
+      errors += record.severity == model::Severity::Error ? record.count : 0;
+    }
+    if (counted_ > read || countedRaces_ > errors)
+      report_.addGap(fmt::format("its summary counts {}, and only {} could be read",
+                                 text::counted(std::max(counted_, countedRaces_), "error"),
+                                 counted_ > read ? read : errors));
     return std::move(report_);
   }
 
@@ -125,13 +151,16 @@ private:
     return startsWithAny(title, {"Invalid __", "Uninitialized ", "Leaked ", "Unused ",
                                  "Program hit ", "Race reported", "Malloc/Free", "Stack overflow",
                                  "Host API memory access error", "Potential invalid",
-                                 "Tensor Memory", "Instruction tcgen05"}) ||
+                                 "Tensor Memory", "Instruction tcgen05", "Use-before-alloc",
+                                 "Use-after-free", "Fatal UVM", "Detected HMM violation",
+                                 "Detected CTA tensor memory leak", "Deadlock", "CUDA API "}) ||
            title.contains(" hazard detected") || title.contains(" error detected. ");
   }
 
   static bool isToolsHeading(StringRef text) {
     const std::string lower = text.take_front(8).lower();
     return isFinding(text) || text.contains(" SUMMARY:") || text.contains(" called by threads") ||
+           tellsOfGap(text) ||
            startsWithAny(lower, {"error:", "warn", "info:", "internal", "compute-", "cuda-mem"});
   }
 
@@ -142,13 +171,11 @@ private:
     finishRecord();
     if (text.starts_with("COMPUTE-SANITIZER") || text.starts_with("CUDA-MEMCHECK")) {
       report_.isRecognized = true;
-      report_.isComplete = false;
+      ++unfinishedRuns_;
       return;
     }
     if (startsWithAny(text, {"ERROR SUMMARY:", "RACECHECK SUMMARY:", "LEAK SUMMARY:"})) {
-      report_.isRecognized = report_.isComplete = true;
-      if (text.contains("not printed"))
-        report_.remark(text.split(':').second.trim().str());
+      readSummary(text);
       return;
     }
     Record& record = record_.emplace(Record{.reportLine = line});
@@ -161,6 +188,18 @@ private:
       hasLevel_ =
           text.consume_front_insensitive("error:") || text.starts_with("Internal Sanitizer");
     readTitle(text.trim());
+  }
+
+  void readSummary(StringRef text) {
+    report_.isRecognized = true;
+    if (text.contains("not printed")) {
+      report_.remark(text.split(':').second.trim().str());
+    } else if (!text.starts_with("LEAK")) {
+      (text.starts_with("ERROR") ? counted_ : countedRaces_) += countOf(text, " error");
+      ++summaries_;
+      unfinishedRuns_ = std::max(unfinishedRuns_ - 1, 0);
+      hasRecordsAfterSummary_ = false;
+    }
   }
 
   void readTitle(StringRef text) {
@@ -235,10 +274,14 @@ private:
     // `--print-level info` traces every barrier that a kernel passes.
     if (StringRef(record.title).contains(" called by threads"))
       return;
-    if (isFinding(record.title) || !record.accesses.empty())
+    // A kind that is not known here is a finding too, if it has the stacks of one.
+    if (isFinding(record.title) || !record.accesses.empty() ||
+        (!hasLevel_ && !record.hostStacks.empty() && !tellsOfGap(record.title))) {
+      hasRecordsAfterSummary_ = true;
       report_.add(std::move(record));
-    else if (hasLevel_ || !record.hostStacks.empty())
-      report_.remark(std::move(record.title));
+    } else if (hasLevel_ || tellsOfGap(record.title)) {
+      report_.remark(std::move(record.title), record.severity == model::Severity::Error);
+    }
   }
 
   static constexpr std::size_t kLongestDetail = 400;
@@ -247,6 +290,14 @@ private:
   std::optional<Record> record_;
   /// The heading starts with "Error:" or the like, so that it is the tool's.
   bool hasLevel_ = false;
+  bool followsEmptyLine_ = false;
+  /// A log may hold several runs, each with a banner and a summary.
+  int unfinishedRuns_ = 0;
+  int summaries_ = 0;
+  bool hasRecordsAfterSummary_ = false;
+  /// What the summaries count. Racecheck's alone tells errors from warnings.
+  std::int64_t counted_ = 0;
+  std::int64_t countedRaces_ = 0;
 };
 
 /// A report that stops inside a line number would point at the wrong line.

@@ -147,7 +147,7 @@ void addRecord(const Element& element, int line, Report& report) {
   const Element& what = element["what"];
   std::string title = what["text"].text();
   if (title.empty() && what.content.empty())
-    return;
+    return report.addGap("one of its records could not be read");
   Record record{.severity = severityOf(element),
                 .title = title.empty() ? kind : StringRef(title).rtrim(" .:").str(),
                 .reportLine = line};
@@ -164,7 +164,7 @@ void addRecord(const Element& element, int line, Report& report) {
       !record.detail.empty() && !StringRef(record.title).contains(error))
     record.detail += " is " + error;
   if (kind == "Sanitizer" && record.accesses.empty())
-    report.remark(std::move(record.title));
+    report.remark(std::move(record.title), record.severity == model::Severity::Error);
   else
     report.add(std::move(record));
 }

@@ -96,6 +96,7 @@ TEST_CASE("navigation: rename refuses, with the reason") {
            {"int ^a; struct S { int b; int f() { return a; } };", "b", "would mean 'S::b'"},
            {"int b; int f() { int ^a = 0; return b; }", "b", "would hide 'b'"},
            {"__global__ void k() { int ^a = 0; a = blockIdx.x; }", "blockIdx", "would hide"},
+           {"int ^a;\n#define ADD(b) (a + b)\nint c = ADD(1);", "b", "the macro's parameter"},
            {"void ^a_f();\n#define CALL(x) x##_f()\nvoid g() { CALL(a); }", "b", "with ##"},
            {"struct A { float ^x; }; template <class T> float f(T t) { return t.x; }\n"
             "float s = f(A()) + f(float2());",
@@ -173,6 +174,76 @@ TEST_CASE("navigation: rename gives no edit if a file with the name cannot be pa
 
   workspace.write("b.cpp", "void f() {}" + std::string(64, '\0'));
   checkRefusal(workspace, "g", "b.cpp mentions 'f' and could not be parsed");
+}
+
+TEST_CASE("navigation: rename refuses a name that breaks a file it would not edit") {
+  MarkedWorkspace workspace({
+      {"a.h", "#define ^LIMIT 4\nint $f^size();\ninline int twice(int $p^x) { return 2 * x; }"},
+      {"a.cpp", "#include \"a.h\"\nint a = LIMIT;"},
+      {"b.cpp", "#include \"a.h\"\nint b(int count) { return count; }"},
+      {"c.cpp", "#include <stdio.h>\n#define OWN 1\n#include \"a.h\"\n#include <utility>"},
+      {"apart.cpp", "int renamed;"},
+  });
+  checkRefusal(workspace, "count", "would also replace 'count' at b.cpp:2");
+  checkRefusal(workspace, "second", "would also replace 'second' at stl_pair.h");
+  CHECK_FALSE(rename(workspace, workspace.point(), "renamed").error);
+  for (const char* point : {"f", "p"}) {
+    for (const std::string name : {"BUFSIZ", "OWN"}) {
+      const rpc::Message response = rename(workspace, workspace.point(point), name);
+      REQUIRE(response.error);
+      CHECK_CONTAINS(response.error->message, "the macro '" + name);
+    }
+  }
+}
+
+TEST_CASE("navigation: rename minds code that is not compiled, and calls without a name") {
+  MarkedWorkspace workspace;
+  workspace.type("main.cu", "void f() {\n#ifdef TRACE\nint b;\n#endif\nint ^a;\n}");
+  checkRefusal(workspace, "b", "may clash with 'b' at main.cu:3");
+  workspace.type("main.cu",
+                 "void g() {\n#ifdef TRACE\nint b;\n#endif\n}\nvoid f() { int [[^a]]; }");
+  checkRename(workspace, "b");
+  workspace.type("main.cu",
+                 "struct S { int* ^begin(); int* end(); };\nvoid f(S s) { for (int x : s) {} }");
+  checkRefusal(workspace, "first", "range `for`");
+  workspace.type("main.cu", "struct Timer { void [[^begin]](); };");
+  checkRename(workspace);
+
+  MarkedWorkspace across(
+      {{"s.h", "struct S { int ^x; };"},
+       {"b.cpp", "#include \"s.h\"\n#ifdef OTHER\nint f(S s) { return s.x; }\n#endif"}});
+  checkRefusal(across, "y", "b.cpp:3 has the name in code that is not compiled");
+}
+
+TEST_CASE(
+    "navigation: rename reaches other architectures, hidden folders and a marked first line") {
+  MarkedWorkspace workspace({
+      {".cudals.json", R"({"architectures": ["sm_90"]})"},
+      {"s.cuh", "struct S { int [[^x]]; };"},
+      {"a.cu", "#include \"s.cuh\"\nstruct T { int x; };\n__device__ int f(S s, T t) {\n"
+               "#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800\nreturn t.x + "
+               "s.[[x]];\n#endif\nreturn t.x; }"},
+      {".ci/smoke.cu", "#include \"../s.cuh\"\nint g(S s) { return s.[[x]]; }"},
+      {".history/old.cu", "#include \"../s.cuh\"\nint h(S s) { return s.x; }"},
+  });
+  checkRename(workspace);
+
+  MarkedWorkspace marked(
+      {{"a.h", "void [[f]]();"}, {"a.cpp", "#include \"a.h\"\nvoid [[^f]]() {}"}});
+  marked.folder.write("a.h", "\xEF\xBB\xBFvoid f();");
+  checkRename(marked);
+}
+
+TEST_CASE("navigation: rename edits no closed file that it cannot be sure of") {
+  MarkedWorkspace workspace(
+      {{"a.h", "void ^f();"}, {"b.cpp", "#include \"a.h\"\n/* \xBA\xCB */ void f() {}"}});
+  checkRefusal(workspace, "g", "b.cpp would have to change, and it is not in UTF-8");
+  workspace.write("b.cpp", "");
+  workspace.write("view.m", "#import \"a.h\"\nvoid show(void) { f(); }");
+  checkRefusal(workspace, "g", "view.m:2 has the name too");
+  workspace.write("view.m", "void f(void);");
+  CHECK_FALSE(rename(workspace, workspace.point(), "g").error);
+  CHECK_CONTAINS(workspace.editor().await("window/showMessage").dump(), "view.m:1");
 }
 
 } // namespace

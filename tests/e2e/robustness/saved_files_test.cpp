@@ -1,20 +1,18 @@
 #include "support.h"
 
-#include "cudals/text/decoding.h"
+#include "helpers/encodings.h"
 
 #include <filesystem>
 
 namespace cudals::testing {
 namespace {
 
-using text::FileEncoding;
-
 /// One way to save a text, in which `~` marks where free words may stand.
 struct Form {
   const char* name;
   std::string words = "plain";
   std::string lineEnd = "\n";
-  FileEncoding encoding = FileEncoding::Utf8;
+  Saved encoding = Saved::AsItIs;
   std::string indent = " ";
   bool endsWithLine = true;
 
@@ -24,20 +22,20 @@ struct Form {
     std::string saved;
     for (const char c : text)
       saved += c == '~' ? words : c == '\n' ? lineEnd : c == '\t' ? indent : std::string(1, c);
-    return *text::encode(saved, encoding);
+    return testing::saved(saved, encoding);
   }
 };
 
 const std::vector<Form> kForms{
     {.name = "clean"},
-    {.name = "BOM and CRLF", .lineEnd = "\r\n", .encoding = FileEncoding::Utf8WithBom},
+    {.name = "BOM and CRLF", .lineEnd = "\r\n", .encoding = Saved::WithMark},
     {.name = "lone CR", .lineEnd = "\r"},
     {.name = "Latin-1",
      .words = "Gr\xF6\xDF"
               "e"},
     {.name = "GBK", .words = "\xBA\xCB\xBA\xAF\xCA\xFD"},
-    {.name = "UTF-16", .words = "é😀", .lineEnd = "\r\n", .encoding = FileEncoding::Utf16Little},
-    {.name = "UTF-16, big-endian", .encoding = FileEncoding::Utf16Big},
+    {.name = "UTF-16", .words = "é😀", .lineEnd = "\r\n", .encoding = Saved::Utf16Little},
+    {.name = "UTF-16, big-endian", .encoding = Saved::Utf16Big},
     {.name = "astral, tabs, no last line end",
      .words = "😀",
      .indent = "\t",
@@ -61,8 +59,7 @@ TEST_CASE("saved files: sources, headers and configuration mean the same in ever
         "// ~\n{\n\t\"flags\": [\"-DSETTINGS\"],\n\"catalogs\": [\"words.txt\"]}\n");
   write("words.txt", "# ~\nhaloInit\n\thaloSend\n");
   // nvcc, too, refuses a header in UTF-16.
-  const bool isWide =
-      form.encoding == FileEncoding::Utf16Little || form.encoding == FileEncoding::Utf16Big;
+  const bool isWide = form.encoding == Saved::Utf16Little || form.encoding == Saved::Utf16Big;
   folder.write(home + "my include/a.h",
                (isWide ? kForms[0] : form).save("#pragma once\n// ~\n#define HEADER \\\n\t1\n"));
   write("a.cu",
@@ -116,7 +113,7 @@ TEST_CASE("saved files: baselines and sanitizer reports mean the same in every f
 
 TEST_CASE("saved files: a header in UTF-16 is one error, until it is saved again") {
   const TemporaryFolder folder;
-  const std::string header = *text::encode("int a;\n", FileEncoding::Utf16Little);
+  const std::string header = testing::saved("int a;\n", Saved::Utf16Little);
   folder.write("wide.h", GENERATE(0, 2) == 0 ? header : header.substr(2));
   Editor editor(folder);
   editor.open("a.cpp", "#include \"wide.h\"\nint b = a;\n");
@@ -133,7 +130,7 @@ TEST_CASE("saved files: what cannot be read as text is refused with its cause") 
   for (const std::string& bytes : {"\xFF\xFE\0\0;\0\0\0"s, "\0\0\xFE\xFF\0\0\0;"s})
     CHECK_CONTAINS(runCudals(folder, {"check", folder.write("a.cpp", bytes)}).errors, "UTF-32");
 
-  folder.write("unmarked.cpp", text::encode("int a;\n", FileEncoding::Utf16Little)->substr(2));
+  folder.write("unmarked.cpp", saved("int a;\n", Saved::Utf16Little).substr(2));
   const RunOutput run = runCudals(folder, {"check", "unmarked.cpp"});
   CHECK_FALSE(run.termination.succeeded());
   CHECK_CONTAINS(run.output + run.errors, "UTF-16 without a byte order mark");

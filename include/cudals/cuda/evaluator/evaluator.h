@@ -35,8 +35,18 @@ struct UnshapedLaunch {
   Dim3 block{};
 };
 
+/// The evaluation of one launch.
+struct KernelRun {
+  const clang::FunctionDecl* kernel = nullptr;
+  /// Whether a block was cut short, or left out, for want of steps.
+  bool ranOutOfSteps = false;
+};
+
 struct RunSummary {
   std::int64_t steps = 0;
+  /// Whether host code was cut short for want of steps.
+  bool ranOutOfSteps = false;
+  std::vector<KernelRun> kernelRuns;
   /// Whether a grid was computed by dividing a stand-in size and rounding up.
   bool roundsUpStandIn = false;
   /// Whether it got as far as to allocate memory through the runtime.

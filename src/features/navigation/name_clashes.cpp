@@ -1,0 +1,106 @@
+#include "cudals/features/navigation.h"
+
+#include "cudals/index/rename.h"
+#include "cudals/index/text_search.h"
+#include "symbols.h"
+
+#include <clang/AST/DeclTemplate.h>
+#include <clang/Lex/Preprocessor.h>
+#include <fmt/format.h>
+
+namespace cudals::features {
+namespace {
+
+using namespace clang;
+
+/// A declaration of `name` in the scope of `decl`, or in a base of its class.
+const NamedDecl* rivalOf(const NamedDecl& decl, IdentifierInfo& name) {
+  const DeclContext* scope = decl.getDeclContext();
+  if (isa<CXXConstructorDecl, CXXDestructorDecl>(decl))
+    return rivalOf(*cast<CXXMethodDecl>(decl).getParent(), name);
+  if (scope->isFunctionOrMethod() || isa<ParmVarDecl>(decl) || decl.isTemplateParameter())
+    return nullptr;
+  // A class may not have a member of its own name.
+  if (const auto* record = dyn_cast<CXXRecordDecl>(&decl); record && record->hasDefinition())
+    if (const auto members = record->getDefinition()->lookup(&name); !members.empty())
+      return members.front();
+  llvm::SmallSetVector<const DeclContext*, 4> scopes;
+  scopes.insert(scope->getRedeclContext());
+  for (std::size_t next = 0; next < scopes.size(); ++next) {
+    for (const NamedDecl* found : scopes[next]->lookup(&name))
+      if (!found->isImplicit() || !isa<FunctionDecl>(found))
+        return found;
+    if (const auto* record = dyn_cast<CXXRecordDecl>(scopes[next]))
+      for (const NamedDecl* base : parentsOf(*record))
+        scopes.insert(cast<TagDecl>(base));
+    else if (const auto* space = dyn_cast<NamespaceDecl>(scopes[next]);
+             space != nullptr && space->isAnonymousNamespace())
+      scopes.insert(space->getParent()->getRedeclContext());
+  }
+  return nullptr;
+}
+
+std::string describeClash(const model::Target& rival) {
+  const model::Symbol& symbol = rival.symbol;
+  const std::string what =
+      fmt::format("{}'{}'", symbol.kind == model::SymbolKind::Macro ? "the macro " : "",
+                  symbol.qualifiedName());
+  if (symbol.owner == model::Owner::Toolkit)
+    return fmt::format("the name clashes with {} of the CUDA toolkit", what);
+  if (rival.declarations.empty())
+    return "the name clashes with " + what;
+  return fmt::format("the name clashes with {} ({})", what,
+                     index::shortPlace(rival.declarations.front()));
+}
+
+/// A word in a library's header that the macro would replace, since that is read after it.
+std::optional<Location> wordAfterMacro(frontend::Document& document, StringRef macro,
+                                       const std::string& word) {
+  const std::unique_ptr<frontend::ParsedUnit> unit = document.parseTransient(
+      frontend::shownPass(document.source()), frontend::Depth::Quick, frontend::Preamble::Ignore);
+  const SourceManager& sources = unit->sourceManager();
+  const MacroInfo* info =
+      unit->preprocessor().getMacroInfo(unit->preprocessor().getIdentifierInfo(macro));
+  for (unsigned index = 0; info != nullptr && index < sources.local_sloc_entry_size(); ++index) {
+    const SrcMgr::SLocEntry& entry = sources.getLocalSLocEntry(index);
+    if (!entry.isFile() || !SrcMgr::isSystem(entry.getFile().getFileCharacteristic()) ||
+        entry.getFile().getIncludeLoc().isInvalid() ||
+        !sources.isBeforeInTranslationUnit(info->getDefinitionLoc(),
+                                           entry.getFile().getIncludeLoc()))
+      continue;
+    const std::optional<StringRef> text = entry.getFile().getContentCache().getBufferDataIfLoaded();
+    if (const std::optional<Range> range = index::findIdentifier(text.value_or(""), word))
+      return Location{entry.getFile().getName().str(), *range};
+  }
+  return std::nullopt;
+}
+
+} // namespace
+
+std::string findNameClash(frontend::Document& document, const model::NameClashQuery& query) {
+  const model::Symbol& symbol = query.symbol;
+  const bool isMacro = symbol.kind == model::SymbolKind::Macro;
+  const bool isGlobal = symbol.scope.empty() && symbol.reach != model::Reach::Local &&
+                        symbol.kind != model::SymbolKind::Field;
+  for (const frontend::ParsedUnit* unit : document.passes()) {
+    Symbols symbols(*unit);
+    if (const std::optional<frontend::MacroOccurrence> macro = macroNamed(*unit, query.newName))
+      return describeClash(symbols.targetOf(*macro));
+    IdentifierInfo& identifier = *unit->preprocessor().getIdentifierInfo(query.newName);
+    if (isMacro || (isGlobal && !query.position))
+      for (const NamedDecl* global : unit->context().getTranslationUnitDecl()->lookup(&identifier))
+        if (isMacro || !global->isImplicit())
+          return describeClash(symbols.targetOf(*global));
+    if (const auto name = query.position ? nameAt(*unit, *query.position) : std::nullopt)
+      for (const NamedDecl* decl : name->decls)
+        if (const NamedDecl* rival = rivalOf(principalOf(*decl), identifier))
+          return describeClash(symbols.targetOf(*rival));
+  }
+  if (const auto word =
+          isMacro ? wordAfterMacro(document, symbol.name, query.newName) : std::nullopt)
+    return fmt::format("the macro would also replace '{}' at {}", query.newName,
+                       index::shortPlace(*word));
+  return {};
+}
+
+} // namespace cudals::features

@@ -1,0 +1,118 @@
+#include "rename_survey.h"
+
+#include "cudals/index/text_search.h"
+#include "cudals/text/decoding.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/STLExtras.h>
+
+namespace cudals::lsp {
+
+void refuse(const Inquiry& inquiry, const std::string& reason) {
+  inquiry.fail(fmt::format("Cannot rename: {}.", reason));
+}
+
+void refuseFor(const Inquiry& inquiry, const std::string& path, std::string_view name,
+               const Error& error) {
+  refuse(inquiry, fmt::format("{} mentions '{}' and could not be parsed: {}",
+                              inquiry.shownPath(path), name, error.message));
+}
+
+RenameSurvey::RenameSurvey(Inquiry& inquiry, const model::Symbol& symbol, std::string newName)
+    : inquiry_(inquiry), symbol_(symbol), newName_(std::move(newName)),
+      graph_(inquiry.project().index.files()) {
+  const std::string_view oldName = index::spellingOf(symbol);
+  const auto add = [&](const std::string& path, const std::string& text) {
+    graph_.add(path, text);
+    if (index::containsWord(text, oldName))
+      withOldName_.emplace(path, text);
+    if (index::containsWord(text, newName_))
+      withNewName_.emplace(path, text);
+  };
+  for (const auto& [path, document] : inquiry.openFiles())
+    add(path, document->text());
+  for (const std::string& path : inquiry.project().index.files()) {
+    const Result<std::string> bytes = readFile(path);
+    if (!bytes || inquiry.openFiles().contains(path))
+      continue;
+    if (const Result<std::string> text = text::decodeText(*bytes))
+      add(path, *text);
+    else if (index::containsWord(*bytes, oldName))
+      refuseFor(inquiry, path, oldName, text.error());
+  }
+  for (const std::string& path : inquiry.project().index.foreignFiles()) {
+    const Result<std::string> text = text::readTextFile(path);
+    if (!text || inquiry.openFiles().contains(path))
+      continue;
+    graph_.add(path, *text);
+    // Their strings and comments are not C++'s, so any whole word counts.
+    if (index::containsWord(*text, oldName))
+      foreignUses_.push_back({path, index::findIdentifier(*text, oldName).value_or(Range())});
+  }
+}
+
+std::set<std::string> RenameSurvey::includersOf(const std::vector<model::Target>& targets) const {
+  std::set<std::string> paths;
+  for (const model::Target& target : targets)
+    for (const Location& declaration : target.declarations)
+      paths.insert(declaration.path);
+  return graph_.withIncluders(std::move(paths));
+}
+
+void RenameSurvey::check(index::RenamePlan& plan, const std::string& origin) const {
+  const auto edited = llvm::make_first_range(plan.edits);
+  const std::set<std::string> includers = graph_.withIncluders({edited.begin(), edited.end()});
+  if (symbol_.reach != model::Reach::Local) {
+    for (const Location& use : foreignUses_) {
+      if (includers.contains(use.path))
+        refuse(inquiry_,
+               fmt::format("{} has the name too, in a language that cudals does not parse",
+                           index::shortPlace(use)));
+      if (symbol_.reach == model::Reach::Program && symbol_.kind != model::SymbolKind::Macro &&
+          symbol_.kind != model::SymbolKind::Field)
+        plan.doubtful.push_back(use);
+    }
+  }
+  checkMacros(graph_.withIncluded(includers));
+  checkLibraries(includers, origin);
+}
+
+/// A macro knows no scope: it clashes with whatever is read in one translation unit with it.
+void RenameSurvey::checkMacros(const std::set<std::string>& neighbours) const {
+  const bool isMacro = symbol_.kind == model::SymbolKind::Macro;
+  for (const auto& [path, text] : withNewName_) {
+    if (!neighbours.contains(path))
+      continue;
+    if (const std::optional<Range> range = index::findMacroDefinition(text, newName_))
+      refuse(inquiry_, fmt::format("the name clashes with the macro '{}' ({})", newName_,
+                                   index::shortPlace({path, *range})));
+    if (const auto range = isMacro ? index::findIdentifier(text, newName_) : std::nullopt)
+      refuse(inquiry_, fmt::format("the macro would also replace '{}' at {}", newName_,
+                                   index::shortPlace({path, *range})));
+  }
+}
+
+/// Other translation units have other system headers, and other macros from the build.
+void RenameSurvey::checkLibraries(const std::set<std::string>& includers,
+                                  const std::string& origin) const {
+  std::vector<std::string> witnesses = graph_.witnesses(includers, origin);
+  const auto definesName = [&](llvm::StringRef argument) {
+    return argument.consume_front("-D") &&
+           argument.take_front(argument.find_first_of("=(")) == newName_;
+  };
+  for (const std::string& path : includers)
+    if (index::isSource(path) &&
+        llvm::any_of(inquiry_.project().index.sourceOf(path, "").options.arguments, definesName))
+      witnesses.push_back(path);
+  for (const std::string& path : witnesses) {
+    const Result<std::string> clash =
+        inquiry_.askAbout(path, model::NameClashQuery{symbol_, newName_});
+    if (!clash)
+      refuse(inquiry_, fmt::format("{} would get the new name, and could not be parsed: {}",
+                                   inquiry_.shownPath(path), clash.error().message));
+    if (!clash->empty())
+      refuse(inquiry_, fmt::format("in {}, {}", inquiry_.shownPath(path), *clash));
+  }
+}
+
+} // namespace cudals::lsp

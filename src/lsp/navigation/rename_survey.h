@@ -1,0 +1,44 @@
+#pragma once
+
+#include "cudals/index/include_graph.h"
+#include "cudals/index/rename.h"
+#include "inquiry.h"
+
+namespace cudals::lsp {
+
+using Texts = std::map<std::string, std::string>;
+
+[[noreturn]] void refuse(const Inquiry& inquiry, const std::string& reason);
+/// Refuses because of a file that has `name` and could not be read or parsed.
+[[noreturn]] void refuseFor(const Inquiry& inquiry, const std::string& path, std::string_view name,
+                            const Error& error);
+
+/// What the text of the workspace's files shows of a rename. It reaches what the index does not:
+/// files that only include the symbol, and those of other languages.
+class RenameSurvey {
+public:
+  /// Reads every file that the project's index knows of.
+  RenameSurvey(Inquiry& inquiry, const model::Symbol& symbol, std::string newName);
+
+  /// The files that have the old name, open or not, without those of other languages.
+  const Texts& withOldName() const { return withOldName_; }
+  std::set<std::string> includersOf(const std::vector<model::Target>& targets) const;
+
+  /// Refuses a plan that would break a file which it does not edit. Adds to `plan.doubtful` the
+  /// places in other languages that may mean the symbol. `origin` has been asked for clashes.
+  void check(index::RenamePlan& plan, const std::string& origin) const;
+
+private:
+  void checkMacros(const std::set<std::string>& neighbours) const;
+  void checkLibraries(const std::set<std::string>& includers, const std::string& origin) const;
+
+  Inquiry& inquiry_;
+  const model::Symbol& symbol_;
+  const std::string newName_;
+  index::IncludeGraph graph_;
+  Texts withOldName_;
+  Texts withNewName_;
+  std::vector<Location> foreignUses_;
+};
+
+} // namespace cudals::lsp
