@@ -71,6 +71,20 @@ TEST_CASE("CUDA 12's everyday headers parse, however they are laid out", "[cuda1
   CHECK(trial.errorsIn(path) == Lines{kEverydayFault});
 }
 
+TEST_CASE("CUDA 12 has its own limits", "[cuda12]") {
+  const TemporaryFolder folder;
+  const std::string path = folder.write("a.cu", R"(__global__ void large(float* p) {
+  __shared__ float tile[16000];
+  tile[threadIdx.x] = p[0];
+  __syncthreads();
+  p[1] = tile[blockIdx.x];
+}
+__global__ void early(const __grid_constant__ int n) {}
+)");
+  CHECK(Trial(folder, {path, "--", "-arch=sm_60"}, {"CUDA_HOME=" + cuda12()}).errorsIn(path) ==
+        Lines{7});
+}
+
 TEST_CASE("the figures and the errors of CUDA 12's ptxas are read", "[cuda12]") {
   const std::string nvcc = cuda12() + "/bin/nvcc";
   const TemporaryFolder folder;

@@ -153,7 +153,9 @@ std::string Tally::describe() const {
         std::pair(summary_.hints, "hint")})
     if (count > 0)
       found.push_back(counted(count, noun));
-  std::string text = found.empty() ? "no findings" : llvm::join(found, ", ");
+  std::string text = !found.empty()              ? llvm::join(found, ", ")
+                     : summary_.failures.empty() ? "no findings"
+                                                 : "no verdict";
   if (summary_.files > 0 || options_.sanitizerReports.empty())
     text += " in " + counted(summary_.files, "file");
   if (summary_.cachedFiles > 0)

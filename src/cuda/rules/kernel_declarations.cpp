@@ -79,14 +79,18 @@ private:
              "needs __launch_bounds__ under -Werror missing-launch-bounds");
   }
 
-  void checkClusters() {
+  void requireArchitecture(int number, SourceRange range, StringRef what) {
     const std::optional<catalog::Architecture>& architecture = report_.unit().pass().architecture;
+    if (architecture && architecture->number < number && !report_.options().architecturesGuessed &&
+        !kernel_.isDependentContext())
+      report_.error(range, "needs-architecture",
+                    fmt::format("{} sm_{} or newer, but this file is compiled for {}", what.str(),
+                                number, architecture->name()));
+  }
+
+  void checkClusters() {
     if (const AnnotateAttr* clusters = findSpecifier(kernel_, "cluster_dims"))
-      if (architecture && architecture->number < 90 && !report_.options().architecturesGuessed &&
-          !kernel_.isDependentContext())
-        report_.error(clusters->getRange(), "needs-architecture",
-                      "clusters need sm_90 or newer, but this file is compiled for " +
-                          architecture->name());
+      requireArchitecture(90, clusters->getRange(), "clusters need");
   }
 
   void checkParameters() {
@@ -99,6 +103,8 @@ private:
       const bool isGridConstant = says(*parameter, "grid_constant", true);
       if (isGridConstant && !type.isConstQualified())
         report_.error(range, "invalid-kernel", "a __grid_constant__ parameter must be const");
+      if (isGridConstant)
+        requireArchitecture(70, range, "__grid_constant__ needs");
       if (!isNvcc() || parameter->isInvalidDecl())
         continue;
       rejectIf(type->isRValueReferenceType(), "cannot take an rvalue reference", range);

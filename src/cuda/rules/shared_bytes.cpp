@@ -52,11 +52,14 @@ const VarDecl* sharedArrayOf(const Expr* place, const ASTContext& context) {
 }
 
 /// Nothing if some GPU of the build takes more than the usual 48 KiB, as those from `sm_90a` on do.
+/// So does the ptxas of CUDA 12.4 for any, which is left to say so itself.
 std::optional<std::int64_t> staticLimit(const project::CompileOptions& options) {
   const bool hasLargerLimit = llvm::all_of(options.allTargets(), [](const project::Target& target) {
     return target.gpu.features == catalog::Architecture::Features::Specific;
   });
-  return hasLargerLimit ? std::nullopt : std::optional(catalog::Limits{}.sharedPerBlock);
+  const bool isOlder = options.toolkit &&
+                       std::pair(options.toolkit->major, options.toolkit->minor) < std::pair(12, 9);
+  return hasLargerLimit || isOlder ? std::nullopt : std::optional(catalog::Limits{}.sharedPerBlock);
 }
 
 } // namespace

@@ -122,3 +122,8 @@ struct Packed { alignas(1) int x; };
 template <class T> int f() { alignas(64) T map{}; return map.x; }
 int g() { alignas(64) Map map{}; return map.x + f<Map>(); }
 __global__ void k(int* p) { alignas(2) int x = 1; *p = x; }
+//// missing-header-after-has-include
+#if __has_include(<no_such_header>)
+#endif
+#include <no_such_header>
+int f() { return 1; }
