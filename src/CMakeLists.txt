@@ -21,12 +21,12 @@ endforeach()
 
 if(CUDALS_SANITIZER STREQUAL "address")
   set(coverage -fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp)
-  foreach(layer text catalog project model index resources rpc)
+  foreach(layer text cute catalog project model index resources rpc)
     target_compile_options(cudals-${layer} PRIVATE ${coverage})
   endforeach()
   # In the other layers, only these read text by themselves.
   set_property(SOURCE features/folding.cpp features/actions/includes.cpp
-               features/completion/call_sites.cpp features/completion/pruning.cpp
-               features/completion/word.cpp frontend/preamble_bounds.cpp cli/check/baseline.cpp
+               features/completion/pruning.cpp features/completion/word.cpp
+               frontend/preamble_text.cpp cli/check/baseline.cpp
                DIRECTORY features frontend cli APPEND PROPERTY COMPILE_OPTIONS ${coverage})
 endif()

@@ -198,7 +198,8 @@ path is not ASCII."
 (cl-defmethod eglot-client-capabilities ((_server cudals-server))
   "Ask for the extensions of cudals."
   (plist-put (copy-sequence (cl-call-next-method)) :experimental
-             '(:cudals (:fileStatus t :inactiveRegions t :showLaunches t))))
+             '(:cudals (:fileStatus t :inactiveRegions t :selectInstance t
+                        :showLaunches t))))
 
 (defun cudals--in-buffer (uri function)
   "Call FUNCTION in the widened buffer of URI, if Eglot manages one."
@@ -287,6 +288,22 @@ If it is nil or empty, return to the build's newest."
                                       cudals--architectures)))
   (cudals--execute "cudals.selectArchitecture"
                    (list :architecture (unless (equal architecture "") architecture))))
+
+(defun cudals-select-instance ()
+  "Choose the instance that the template at point is shown as.
+Besides those on offer, any can be typed with its arguments."
+  (interactive)
+  (let* ((place (cudals--place))
+         (known (eglot-execute (cudals--server)
+                               (list :command "cudals.selectInstance" :arguments (vector place))))
+         (includers (seq-map (lambda (path) (cons (concat "Look in " (file-relative-name path)) path))
+                             (plist-get known :includers)))
+         (choice (completing-read (format "Show %s as: " (plist-get known :template))
+                                  (append (plist-get known :instances) (mapcar #'car includers))))
+         (includer (cdr (assoc choice includers))))
+    (unless (equal choice "")
+      (cudals--execute "cudals.selectInstance"
+                       (append place (if includer (list :includer includer) (list :instance choice)))))))
 
 (defun cudals--describe-kernel (kernel)
   "Return a line for Compilation mode with the figures of KERNEL."

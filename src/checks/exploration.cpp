@@ -40,8 +40,10 @@ Interest interestOf(const FunctionDecl& function) {
   Interest interest;
   const auto visit = [&](const Stmt& part) {
     const auto* call = dyn_cast<CallExpr>(&part);
-    if (call && cuda::asLaunch(*call))
+    const auto launch = call ? cuda::asLaunchOrWrapped(*call) : std::nullopt;
+    if (launch && !launch->isWrapped)
       interest.launches.push_back(call);
+    interest.usesRuntime |= launch.has_value();
     interest.returnsAfterAllocating |= interest.allocates && isa<ReturnStmt>(part);
     if (const auto* construction = dyn_cast<CXXConstructExpr>(&part))
       interest.callees.push_back(construction->getConstructor()->getCanonicalDecl());
@@ -55,7 +57,6 @@ Interest interestOf(const FunctionDecl& function) {
     return true;
   };
   eval::walk(function.getBody(), visit);
-  interest.usesRuntime |= !interest.launches.empty();
   return interest;
 }
 

@@ -65,10 +65,13 @@ private:
   std::vector<FunctionTemplateDecl*> unusedKernels_;
 };
 
-Results findIn(const frontend::ParsedUnit& unit, Functions functions) {
+Results findIn(const frontend::ParsedUnit& unit, Functions functions, Functions callers = {}) {
   eval::Evaluator evaluator(unit);
   Reporter reporter(unit, evaluator.evaluation());
-  Results results = explore(evaluator, reporter, functions);
+  std::vector<const FunctionDecl*> explored(functions.begin(), functions.end());
+  llvm::copy_if(callers, std::back_inserter(explored),
+                [&](const FunctionDecl* caller) { return !eval::hasErrors(*caller, unit); });
+  Results results = explore(evaluator, reporter, explored);
   for (const auto check : kSyntaxChecks)
     check(reporter, functions);
   llvm::append_range(results.findings, reporter.take());
@@ -94,13 +97,14 @@ void limitHints(std::vector<Diagnostic>& findings) {
 
 } // namespace
 
-Results runChecks(const frontend::ParsedUnit& device, const frontend::ParsedUnit& host) {
+Results runChecks(const frontend::ParsedUnit& device, const frontend::ParsedUnit& host,
+                  Functions callers) {
   if (llvm::all_of(allChecks(), [&](const CheckInfo& check) {
         return model::isCheckOff(device.source().settings, check.id);
       }))
     return {};
   const std::clock_t start = std::clock();
-  Results results = findIn(device, FunctionFinder(device).functions);
+  Results results = findIn(device, FunctionFinder(device).functions, callers);
   std::vector<Diagnostic>& findings = results.findings;
   if (&host != &device) {
     std::vector<const FunctionDecl*> hidden = FunctionFinder(host).functions;

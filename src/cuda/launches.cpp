@@ -17,9 +17,7 @@ constexpr int kMaxIndirections = 8;
 
 class LaunchFinder : public WrittenCodeVisitor {
 public:
-  explicit LaunchFinder(const frontend::ParsedUnit& unit) : unit_(unit) {
-    ShouldVisitTemplateInstantiations = true;
-  }
+  LaunchFinder() { ShouldVisitTemplateInstantiations = true; }
 
   bool TraverseDecl(const Decl* decl) override {
     const auto* function = dyn_cast_if_present<FunctionDecl>(decl);
@@ -29,8 +27,7 @@ public:
   }
 
   bool VisitCallExpr(const CallExpr* call) override {
-    if (std::optional<LaunchSyntax> launch = asLaunch(*call);
-        launch && unit_.isInFile(call->getBeginLoc()))
+    if (std::optional<LaunchSyntax> launch = asLaunchOrWrapped(*call))
       sites.push_back({std::move(*launch), caller_});
     return true;
   }
@@ -38,7 +35,6 @@ public:
   std::vector<LaunchSite> sites;
 
 private:
-  const frontend::ParsedUnit& unit_;
   const FunctionDecl* caller_ = nullptr;
 };
 
@@ -82,9 +78,18 @@ std::vector<std::string> sizesOf(const frontend::ParsedUnit& unit, const Expr* e
 } // namespace
 
 std::vector<LaunchSite> findLaunches(const frontend::ParsedUnit& unit) {
-  LaunchFinder finder(unit);
+  LaunchFinder finder;
   for (const Decl* decl : unit.topLevelDecls())
     finder.TraverseDecl(decl);
+  std::erase_if(finder.sites, [&](const LaunchSite& site) {
+    return !unit.isInFile(site.syntax.call->getBeginLoc());
+  });
+  return std::move(finder.sites);
+}
+
+std::vector<LaunchSite> launchesIn(const FunctionDecl& function) {
+  LaunchFinder finder;
+  finder.TraverseDecl(&function);
   return std::move(finder.sites);
 }
 
@@ -106,7 +111,8 @@ std::vector<LaunchSite> findConcreteLaunches(const frontend::ParsedUnit& unit) {
 const FunctionDecl* launchedKernel(const LaunchSyntax& launch) {
   if (launch.kernel != nullptr)
     return writtenKernel(*launch.kernel);
-  const auto* candidates = dyn_cast_if_present<OverloadExpr>(launch.callee);
+  const auto* candidates =
+      launch.kernelNames.size() == 1 ? dyn_cast<OverloadExpr>(launch.kernelNames.front()) : nullptr;
   if (candidates == nullptr)
     return nullptr;
   const FunctionDecl* only = nullptr;
@@ -147,10 +153,13 @@ model::Launch describeLaunch(const frontend::ParsedUnit& unit, const LaunchSite&
     launch.block = values.extent(*syntax.block);
     launch.gridSlot.sizes = sizesOf(unit, syntax.grid, values);
     launch.blockSlot.sizes = sizesOf(unit, syntax.block, values);
-    launch.dynamicSharedBytes =
-        syntax.sharedBytes != nullptr ? values.integer(*syntax.sharedBytes) : 0;
-    launch.onDefaultStream = isDefaultStream(syntax.stream, unit.context());
-  } else if (syntax.configuration.isInvalid() && syntax.call->getNumArgs() > 0) {
+    if (syntax.sharedBytes != nullptr || !syntax.isWrapped)
+      launch.dynamicSharedBytes =
+          syntax.sharedBytes != nullptr ? values.integer(*syntax.sharedBytes) : 0;
+    launch.onDefaultStream = (syntax.stream != nullptr || !syntax.isWrapped) &&
+                             isDefaultStream(syntax.stream, unit.context());
+  } else if (syntax.configuration.isInvalid() && !syntax.isWrapped &&
+             syntax.call->getNumArgs() > 0) {
     // `cudaLaunchKernelEx` takes a `cudaLaunchConfig_t`.
     const Expr& configuration = *syntax.call->getArg(0);
     launch.grid = values.extent(configuration, "gridDim");

@@ -2,7 +2,9 @@
 
 #include "completion/call_shape.h"
 #include "cudals/cuda/launch_syntax.h"
+#include "cudals/features/hover/parts.h"
 #include "cudals/support/sorting.h"
+#include "cudals/text/strings.h"
 
 #include <clang/AST/DynamicRecursiveASTVisitor.h>
 #include <clang/AST/ExprCXX.h>
@@ -18,6 +20,8 @@ using model::InlayHint;
 
 /// A longer type hides more code than it explains.
 constexpr std::size_t kMaxTypeLength = 40;
+/// A layout is what its reader is after, so it may be longer, and is cut rather than left out.
+constexpr std::size_t kMaxLayoutLength = 90;
 
 /// `name` without what naming styles differ in: case and underscores.
 std::string essenceOf(StringRef name) {
@@ -53,8 +57,10 @@ bool explainsItsArgument(const FunctionDecl& function) {
 
 class HintCollector : public ConstDynamicRecursiveASTVisitor {
 public:
-  HintCollector(const frontend::ParsedUnit& unit, const Range& range, std::vector<InlayHint>& hints)
-      : unit_(unit), range_(range), hints_(hints), policy_(displayPolicy(unit.context())) {}
+  HintCollector(const frontend::ParsedUnit& unit, const Range& range, std::vector<InlayHint>& hints,
+                bool showsValues = false)
+      : unit_(unit), range_(range), hints_(hints), showsValues_(showsValues),
+        policy_(displayPolicy(unit.context())) {}
 
   bool TraverseDecl(const Decl* decl) override {
     if (decl && isa<FunctionDecl, TagDecl, NamespaceDecl>(decl))
@@ -104,9 +110,24 @@ public:
       for (const BindingDecl* binding : decomposition->bindings())
         if (!binding->getType().isNull())
           addType(binding->getLocation(), binding->getType().getCanonicalType(), ": ");
-    } else if (variable->getType()->getContainedAutoType() && !initializerShowsType(*variable)) {
+    } else if (hover::cuteNotationOf(variable->getType(), unit_.context())
+                   ? variable->getType()->getContainedDeducedType() != nullptr
+                   : variable->getType()->getContainedAutoType() &&
+                         !initializerShowsType(*variable)) {
       addType(variable->getLocation(), variable->getType(), ": ");
     }
+    if (showsValues_ && variable->getType().isConstQualified() && variable->getInit() != nullptr)
+      addValue(*variable);
+    return true;
+  }
+
+  bool VisitTypeAliasDecl(const TypeAliasDecl* alias) override {
+    const QualType type = alias->getUnderlyingType();
+    if (!alias->isInvalidDecl() && !type->isDependentType() &&
+        (showsValues_
+             ? cast<TypedefNameDecl>(writtenDecl(*alias)).getUnderlyingType()->isDependentType()
+             : type->isDecltypeType() && hover::cuteNotationOf(type, unit_.context())))
+      addType(alias->getEndLoc(), type.getCanonicalType(), "= ", InlayHint::Kind::Value);
     return true;
   }
 
@@ -178,10 +199,31 @@ private:
     return before.consume_back("*/") && before.rtrim(" =:").ends_with(name);
   }
 
-  void addType(SourceLocation after, QualType type, StringRef punctuation) {
-    const std::optional<Range> token = unit_.spelledRangeOf(after);
+  void addValue(const VarDecl& constant) {
+    const Expr* written = constant.getInit()->IgnoreUnlessSpelledInSource();
+    const std::optional<Range> name = unit_.spelledRangeOf(constant.getLocation());
+    const std::optional<Range> whole =
+        unit_.rangeOf({constant.getLocation(), constant.getEndLoc()});
+    // A template parameter that is replaced by its value looks like a literal.
+    if (!name || !whole || !constant.getType()->isScalarType() ||
+        constant.getType()->isPointerType() ||
+        (isa<IntegerLiteral, FloatingLiteral, CXXBoolLiteralExpr>(written) &&
+         !isa<SubstNonTypeTemplateParmExpr>(constant.getInit()->IgnoreImpCasts())))
+      return;
+    const std::string value = hover::constantValueOf(*constant.getInit(), unit_.context());
+    if (!value.empty())
+      add({whole->end, InlayHint::Kind::Value, "= " + StringRef(value).split(" (0x").first.str()});
+  }
+
+  void addType(SourceLocation after, QualType type, StringRef punctuation,
+               InlayHint::Kind kind = InlayHint::Kind::Type) {
+    const std::optional<Range> token =
+        kind == InlayHint::Kind::Type ? unit_.spelledRangeOf(after) : unit_.rangeOf(after);
     if (!token || type.isNull() || type->isUndeducedType() || type->containsErrors())
       return;
+    if (const std::optional<std::string> notation = hover::cuteNotationOf(type, unit_.context()))
+      return add(
+          {token->end, kind, punctuation.str() + text::shortened(*notation, kMaxLayoutLength)});
     std::string text = type.getAsString(policy_);
     if (type->isDependentType()) {
       if (StringRef(text).contains("auto") || StringRef(text).contains("<dependent") ||
@@ -196,7 +238,7 @@ private:
       text = plain;
     }
     if (text.size() <= kMaxTypeLength)
-      add({token->end, InlayHint::Kind::Type, punctuation.str() + text});
+      add({token->end, kind, punctuation.str() + text});
   }
 
   void add(InlayHint hint) {
@@ -207,6 +249,7 @@ private:
   const frontend::ParsedUnit& unit_;
   Range range_;
   std::vector<InlayHint>& hints_;
+  bool showsValues_;
   PrintingPolicy policy_;
 };
 
@@ -224,6 +267,12 @@ std::vector<InlayHint> inlayHints(frontend::Document& document, const Range& ran
   stableSortBy(hints, place);
   auto repeats = std::ranges::unique(hints, {}, place);
   hints.erase(repeats.begin(), repeats.end());
+  return hints;
+}
+
+std::vector<InlayHint> inlayHintsInInstance(const frontend::ParsedUnit& unit, const Decl& decl) {
+  std::vector<InlayHint> hints;
+  HintCollector(unit, {{}, {INT_MAX, 0}}, hints, true).TraverseDecl(&decl);
   return hints;
 }
 

@@ -22,7 +22,7 @@ std::optional<NameRole> roleAsCallee(llvm::ArrayRef<const Stmt*> path) {
     const auto* call = dyn_cast<CallExpr>(parent);
     if (call == nullptr)
       break;
-    if (const auto launch = cuda::asLaunch(*call); launch && launch->callee == name)
+    if (const auto launch = cuda::asLaunchOrWrapped(*call); launch && launch->callee == name)
       return NameRole::Launch;
     if (call->getCallee()->IgnoreParenImpCasts() == name)
       return isa<CUDAKernelCallExpr>(call) ? NameRole::Launch : NameRole::Call;

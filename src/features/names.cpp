@@ -166,6 +166,22 @@ public:
                            true);
   }
 
+  /// A launch through a variable is one of each kernel that the variable may hold.
+  bool VisitCallExpr(const CallExpr* call) override {
+    const std::optional<cuda::LaunchSyntax> launch = cuda::asLaunchOrWrapped(*call);
+    if (!launch || !isa<DeclRefExpr>(launch->callee))
+      return true;
+    for (const Expr* kernel : launch->kernelNames) {
+      const auto* set = dyn_cast<OverloadExpr>(kernel);
+      if (kernel != launch->callee)
+        emit({.location = launch->callee->getExprLoc(), .role = NameRole::Launch, .implicit = true},
+             set != nullptr
+                 ? llvm::SmallVector<const NamedDecl*>(set->decls())
+                 : llvm::SmallVector<const NamedDecl*>{cast<DeclRefExpr>(kernel)->getDecl()});
+    }
+    return true;
+  }
+
   bool VisitCXXConstructExpr(const CXXConstructExpr* construction) override {
     const SourceRange brackets = construction->getParenOrBraceRange();
     const Stmt* parent = path_.size() > 1 ? path_[path_.size() - 2] : nullptr;
@@ -365,6 +381,26 @@ std::vector<Name> collect(const frontend::ParsedUnit& unit, const std::optional<
 }
 
 } // namespace
+
+bool Name::dependsOnInstance() const {
+  if (dependent || decl() == nullptr || decl()->isTemplateParameter() ||
+      (expression != nullptr && expression->isInstantiationDependent()))
+    return true;
+  if (const auto* alias = dyn_cast<TypedefNameDecl>(decl()))
+    return alias->getUnderlyingType()->isInstantiationDependentType();
+  if (isa<FunctionDecl, TagDecl>(decl()))
+    return !declares() && decl()->isTemplated();
+  if (isa<EnumConstantDecl>(decl()))
+    return decl()->isTemplated();
+  const auto* value = dyn_cast<ValueDecl>(decl());
+  if (value == nullptr)
+    return false;
+  const auto* variable = dyn_cast<VarDecl>(value);
+  const Expr* first = variable != nullptr ? variable->getInit() : nullptr;
+  return value->getType().isNull() || value->getType()->isInstantiationDependentType() ||
+         value->getType()->isUndeducedType() ||
+         (first != nullptr && first->isInstantiationDependent());
+}
 
 std::vector<Name> namesInFile(const frontend::ParsedUnit& unit) {
   return collect(unit, std::nullopt);

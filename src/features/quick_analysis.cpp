@@ -76,14 +76,6 @@ bool touchesDirective(const text::LineIndex& lines, int first, int last) {
   return first > 0 && lines.line(first - 1).ends_with('\\');
 }
 
-Position moved(Position position, const text::Change& change) {
-  if (position <= change.replaced.start)
-    return position;
-  const Position end = change.replaced.end;
-  return {position.line + change.newEnd.line - end.line,
-          position.column + (position.line == end.line ? change.newEnd.column - end.column : 0)};
-}
-
 /// Parses one body, if the edits since `record` stay inside it, and keeps what was known of the
 /// rest. Errors that the body causes elsewhere wait for the complete analysis.
 std::optional<QuickRecord> analyseEditedFunction(frontend::Document& document, QuickRecord record) {
@@ -102,8 +94,7 @@ std::optional<QuickRecord> analyseEditedFunction(frontend::Document& document, Q
     return std::nullopt;
 
   for (QuickRecord::Function& function : record.functions)
-    function = {moved(function.name, change),
-                {moved(function.body.start, change), moved(function.body.end, change)}};
+    function = {change.move(function.name), change.stretch(function.body)};
   const Range body = edited->body;
   const std::unique_ptr<ParsedUnit> unit =
       document.parseTransient({.pass = frontend::shownPass(document.source()),
@@ -120,7 +111,7 @@ std::optional<QuickRecord> analyseEditedFunction(frontend::Document& document, Q
     if (body.touches(found.range.start))
       diagnostics.push_back(std::move(found));
   for (Range& region : record.analysis.inactiveRegions)
-    region = {moved(region.start, change), moved(region.end, change)};
+    region = change.stretch(region);
   record.analysis.isPartial = true;
   record.source = document.sharedSource();
   return record;

@@ -1,4 +1,4 @@
-cudals_layer(frontend USES model)
+cudals_layer(frontend USES model cute)
 
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS headers/*)
 cudals_embed(cudals-frontend builtinHeaders "${CMAKE_CURRENT_SOURCE_DIR}/headers" ${headers})

@@ -31,6 +31,24 @@ public:
   void createModuleFromSource(SourceLocation, StringRef, StringRef) override {}
 };
 
+/// Whether the function may launch one of its parameters, which only its body can tell. It goes by
+/// the text up to the next brace that starts a line.
+bool mayBeLaunchWrapper(const Decl& decl, const SourceManager& sources) {
+  constexpr std::size_t kLongestWrapper = 4000;
+  const FunctionDecl* function = decl.getAsFunction();
+  if (function == nullptr || sources.isInSystemHeader(function->getLocation()) ||
+      llvm::none_of(function->parameters(), [](const ParmVarDecl* parameter) {
+        const QualType type = parameter->getType().getNonReferenceType();
+        return type->isTemplateTypeParmType() || type->isFunctionPointerType() ||
+               type->isFunctionType() || type->isVoidPointerType();
+      }))
+    return false;
+  const auto [file, offset] = sources.getDecomposedExpansionLoc(function->getLocation());
+  const StringRef code =
+      sources.getBufferData(file).substr(offset, kLongestWrapper).split("\n}").first;
+  return code.contains("<<<") || code.contains_insensitive("launch");
+}
+
 /// Decides which function bodies a parse reads or instantiates.
 class BodyFilter : public ASTConsumer {
 public:
@@ -54,7 +72,7 @@ public:
                       !(keeps && !sources.isInSystemHeader(function->getLocation()) &&
                         keeps(compilation_.placement->pathOf(file)));
     }
-    return known->second;
+    return known->second && !mayBeLaunchWrapper(*function, sources);
   }
 
   void HandleCXXImplicitFunctionInstantiation(FunctionDecl* function) override {

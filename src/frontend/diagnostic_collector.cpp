@@ -1,7 +1,7 @@
 #include "diagnostic_collector.h"
 
+#include "cudals/frontend/type_text.h"
 #include "cudals/project/file_kinds.h"
-#include "cudals/text/strings.h"
 #include "diagnostic_policy.h"
 #include "missing_header.h"
 #include "statement_ends.h"
@@ -22,15 +22,8 @@ namespace {
 /// For each severity, so that the lesser ones never crowd out an error.
 constexpr std::size_t kMaxDiagnostics = 1000;
 constexpr std::size_t kMaxNotes = 12;
-constexpr std::size_t kMaxMessageBytes = 4000;
-
-std::string messageOf(const Diagnostic& diagnostic) {
-  SmallString<256> text;
-  diagnostic.FormatDiagnostic(text);
-  // The markers of Clang's template diffing are meant for a terminal.
-  llvm::erase(text, ToggleHighlight);
-  return text::shortened(text.str(), kMaxMessageBytes);
-}
+constexpr std::size_t kMaxMessageBytes = 1200;
+constexpr std::size_t kMaxNoteBytes = 400;
 
 /// Whether a note tells how the compiler came to a place, rather than what else is there.
 bool isBacktrace(const Diagnostic& note) {
@@ -60,6 +53,15 @@ std::optional<Range> rangeOf(const Diagnostic& diagnostic, const Placement& plac
 }
 
 } // namespace
+
+std::string DiagnosticCollector::messageOf(const Diagnostic& diagnostic, std::size_t limit) const {
+  SmallString<256> text;
+  diagnostic.FormatDiagnostic(text);
+  // The markers of Clang's template diffing are meant for a terminal.
+  llvm::erase(text, ToggleHighlight);
+  return abbreviated(sema_ != nullptr ? readable(text.str(), sema_->getASTContext()) : text.c_str(),
+                     limit);
+}
 
 void DiagnosticCollector::setSema(Sema& sema) {
   sema_ = &sema;
@@ -141,7 +143,7 @@ void DiagnosticCollector::HandleDiagnostic(DiagnosticsEngine::Level level,
                                            const Diagnostic& diagnostic) {
   if (placement_ == nullptr) {
     if (level >= DiagnosticsEngine::Error && startError_.empty())
-      startError_ = messageOf(diagnostic);
+      startError_ = messageOf(diagnostic, kMaxMessageBytes);
   } else if (level != DiagnosticsEngine::Note) {
     flush();
     begin(level, diagnostic);
@@ -170,8 +172,9 @@ void DiagnosticCollector::begin(DiagnosticsEngine::Level level, const Diagnostic
       (level < DiagnosticsEngine::Error && placement_->isInThirdParty(location)))
     return;
 
-  model::Diagnostic result{
-      .severity = *severity, .code = codeOf(diagnostic), .message = messageOf(diagnostic)};
+  model::Diagnostic result{.severity = *severity,
+                           .code = codeOf(diagnostic),
+                           .message = messageOf(diagnostic, kMaxMessageBytes)};
   if (isRepeatedMiss(diagnostic, result) || namesFailedAlias(result))
     return;
   if (diagnostic.getID() == diag::err_pp_file_not_found)
@@ -197,6 +200,8 @@ void DiagnosticCollector::begin(DiagnosticsEngine::Level level, const Diagnostic
     pending_->held->needsType = diagnostic.getID() == diag::err_incomplete_member_access;
     pending_->held->type = typeIn(diagnostic);
   }
+  if (*severity == Severity::Error && sema_ != nullptr && sema_->inTemplateInstantiation())
+    pending_->inTemplate.emplace(diagnostic, *sema_, *placement_);
   if (range)
     addFix(diagnostic, {});
   else
@@ -205,21 +210,20 @@ void DiagnosticCollector::begin(DiagnosticsEngine::Level level, const Diagnostic
 
 void DiagnosticCollector::addNote(const Diagnostic& note) {
   model::Diagnostic& diagnostic = pending_->diagnostic;
-  const bool leadsHere =
-      !pending_->isPlaced && isBacktrace(note) && placement_->isInFile(note.getLocation());
+  const bool leadsHere = !pending_->isPlaced && !pending_->request && isBacktrace(note) &&
+                         placement_->isInFile(note.getLocation());
   if (diagnostic.notes.size() >= kMaxNotes && !leadsHere)
     return;
-  const std::string message = messageOf(note);
+  const std::string message = messageOf(note, kMaxNoteBytes);
   // A note that only points at a place, as "'x' declared here" does, is no title for its fix.
   if (pending_->isPlaced)
     addFix(note, message.ends_with(" here") ? "" : message);
+  if (note.getID() == diag::note_expr_evaluates_to)
+    diagnostic.message += "; the " + message;
   if (std::optional<Location> location =
           placement_->locationOf(CharSourceRange::getTokenRange(note.getLocation()))) {
-    if (leadsHere) {
-      diagnostic.range = location->range;
-      diagnostic.message = "in template: " + diagnostic.message;
-      pending_->isPlaced = true;
-    }
+    if (leadsHere)
+      pending_->request = location->range;
     diagnostic.notes.push_back({std::move(*location), message});
   }
 }
@@ -290,7 +294,15 @@ void DiagnosticCollector::flush() {
   const bool isElsewhere = !placement_->isInFile(pending.location);
   if (isElsewhere && diagnostic.severity != Severity::Error)
     return;
-  if (!pending.isPlaced) {
+  if (pending.inTemplate) {
+    diagnostic.message = pending.inTemplate->explain(std::move(diagnostic.message));
+    if (!pending.request)
+      pending.request = pending.inTemplate->request();
+  }
+  if (!pending.isPlaced && pending.request) {
+    diagnostic.range = *pending.request;
+    diagnostic.message.insert(0, "in template: ");
+  } else if (!pending.isPlaced) {
     if (!placeAtInclude(pending))
       return;
     if (pending.place)

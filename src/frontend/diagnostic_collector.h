@@ -5,6 +5,7 @@
 #include "held_errors.h"
 #include "leniencies.h"
 #include "placement.h"
+#include "template_errors.h"
 
 #include <clang/Basic/Diagnostic.h>
 
@@ -49,10 +50,15 @@ private:
     clang::SourceLocation location;
     std::optional<Location> place;
     bool isPlaced = false;
+    /// For one that is elsewhere, the place in the file that its notes lead back to.
+    std::optional<Range> request;
     /// Set if it counts only once its template is instantiated.
     std::optional<HeldError> held;
+    /// Set if it arose in an instantiation.
+    std::optional<TemplateError> inTemplate;
   };
 
+  std::string messageOf(const clang::Diagnostic& diagnostic, std::size_t limit) const;
   void begin(clang::DiagnosticsEngine::Level level, const clang::Diagnostic& diagnostic);
   bool isRepeatedMiss(const clang::Diagnostic& diagnostic, const model::Diagnostic& result);
   bool namesFailedAlias(const model::Diagnostic& result) const;

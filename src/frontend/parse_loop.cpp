@@ -88,9 +88,9 @@ void parseDeclarations(Compilation& compilation, Sema& sema) {
       sema, Sema::ExpressionEvaluationContext::PotentiallyEvaluated);
   sema.ActOnStartOfTranslationUnit();
   auto importState = Sema::ModuleImportState::NotACXX20Module;
-  // What an includer says after the file does not matter to it.
+  // What an includer says after the file matters only to its instances.
   while (parser.getCurToken().isNot(tok::eof) &&
-         !(compilation.preprocessing.fileEnded &&
+         !(compilation.preprocessing.fileEnded && !compilation.plan.options.wholeIncluder &&
            !compilation.placement->isInFile(parser.getCurToken().getLocation()))) {
     Parser::DeclGroupPtrTy group;
     if (parser.ParseTopLevelDecl(group, importState))

@@ -19,11 +19,14 @@ bool ParsedUnit::isFinished() const {
 }
 
 void ParsedUnit::finish() {
-  if (isFinished())
-    return;
+  if (!isFinished())
+    reportErrorsOf([this] { finishParser(*state_); });
+}
+
+void ParsedUnit::reportErrorsOf(llvm::function_ref<void()> work) {
   DiagnosticsEngine& engine = state_->compiler->getDiagnostics();
   engine.setSuppressAllDiagnostics(false);
-  finishParser(*state_);
+  work();
   engine.setSuppressAllDiagnostics(true);
 }
 

@@ -78,6 +78,10 @@ std::vector<Location> locationsOf(std::vector<Hit> hits, Filter wanted) {
       }
     }
   }
+  // Several translation units may each have a view of one header.
+  if (std::ranges::adjacent_find(
+          hits, [](Hit a, Hit b) { return a.file->path() == b.file->path(); }) != hits.end())
+    sortAndDeduplicate(locations);
   return locations;
 }
 

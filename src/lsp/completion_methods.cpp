@@ -3,6 +3,7 @@
 #include "cudals/catalog/documentation.h"
 #include "cudals/lsp/server.h"
 #include "cudals/model/completion.h"
+#include "instances/suggestions.h"
 
 #include <fmt/format.h>
 
@@ -187,9 +188,13 @@ void addCompletionMethods(Server& server) {
         const Json context = request.params().value("context", Json());
         const bool triggered =
             context.is_object() && context.value("triggerKind", 0) == kTriggerCharacter;
-        server.queries.ask(request, file,
-                           model::CompletionQuery{position, triggered, renderer.markdown},
-                           [=](const auto& list) { request.reply(renderer.render(list, *file)); });
+        server.queries.ask(
+            request, file, model::CompletionQuery{position, triggered, renderer.markdown},
+            [=, &server](model::CompletionList own) {
+              addMembersOfInstance(server, file, std::move(own), [=](const auto& list) {
+                request.reply(renderer.render(list, *file));
+              });
+            });
       });
 
   server.methods.onRequest(
@@ -204,9 +209,13 @@ void addCompletionMethods(Server& server) {
       "textDocument/signatureHelp",
       [&server, renderer = SignatureRenderer(server.client)](
           const Request& request, const DocumentPtr& file, Position position) {
-        server.queries.ask(
-            request, file, model::SignatureHelpQuery{position, renderer.markdown},
-            [=](const auto& signatures) { request.reply(renderer.render(signatures)); });
+        server.queries.ask(request, file, model::SignatureHelpQuery{position, renderer.markdown},
+                           [=, &server](std::vector<model::Signature> own) {
+                             addSignaturesOfInstance(server, file, position, std::move(own),
+                                                     [=](const auto& signatures) {
+                                                       request.reply(renderer.render(signatures));
+                                                     });
+                           });
       });
 }
 

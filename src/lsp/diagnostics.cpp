@@ -14,6 +14,9 @@ namespace {
 
 using List = std::vector<model::Diagnostic>;
 
+/// Where an editor can only take notes as part of the message, those past this are left out.
+constexpr std::size_t kMostBytesWithNotes = 1400;
+
 /// Whether the client has a feature of diagnostics, pulled or pushed.
 bool supports(const Client& client, const char* feature) {
   return client.supports(fmt::format("/textDocument/publishDiagnostics/{}", feature)) ||
@@ -56,7 +59,7 @@ Json toJson(const model::Diagnostic& diagnostic, const Document& document, Locat
     else if (supports(client, "relatedInformation"))
       json["relatedInformation"].push_back(
           {{"location", locations.toJson(place)}, {"message", note.message}});
-    else
+    else if (message.size() + note.message.size() < kMostBytesWithNotes)
       message += fmt::format("\n{}:{}: {}", place.path.substr(place.path.rfind('/') + 1),
                              place.range.start.line + 1, note.message);
   }
@@ -114,8 +117,11 @@ List Diagnostics::shown(const std::string& path) const {
   llvm::append_range(all, without(file.carried, all));
   if (file.failure)
     all.push_back(*file.failure);
-  for (const auto& [owner, added] : file.added)
+  for (const auto& [owner, added] : file.added) {
+    // What an includer shows rests on a real launch, where the header's own analysis has to guess.
+    all = without(all, added);
     llvm::append_range(all, added);
+  }
   stableSortBy(all, [](const model::Diagnostic& one) { return one.range.start; });
   return all;
 }
@@ -256,8 +262,13 @@ void Diagnostics::pull(const Request& request) {
   const bool refreshes = pulls_ && server_.client.canRefresh(Refresh::Diagnostics);
   auto answerWhenReady = [=, this] {
     server_.documents.whenConfigured(path, [=, this] {
-      whenAnalysed(path, refreshes ? Tier::Quick : Tier::Complete,
-                   [=, this] { answer(request, path); });
+      whenAnalysed(path, refreshes ? Tier::Quick : Tier::Complete, [=, this] {
+        const DocumentPtr now = server_.documents.find(path);
+        if (!refreshes && now && now->source && !now->source->options.includers.empty())
+          server_.instances.whenKnown(path, [=, this] { answer(request, path); });
+        else
+          answer(request, path);
+      });
     });
   };
   // An editor that cannot be told later needs an answer that is true of the disk now.

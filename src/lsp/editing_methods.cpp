@@ -2,6 +2,9 @@
 
 #include "cudals/lsp/server.h"
 #include "cudals/model/editing.h"
+#include "cudals/support/sorting.h"
+
+#include <llvm/ADT/STLExtras.h>
 
 namespace cudals::lsp {
 namespace {
@@ -10,13 +13,33 @@ using model::Fold;
 
 Json renderHints(const std::vector<model::InlayHint>& hints, const Document& file) {
   Json rendered = Json::array();
-  for (const model::InlayHint& hint : hints)
-    rendered.push_back({{"position", file.toJson(hint.position)},
-                        {"label", hint.label},
-                        {"kind", hint.kind},
-                        {"paddingLeft", hint.label.starts_with("->")},
-                        {"paddingRight", hint.kind == model::InlayHint::Kind::Parameter}});
+  for (const model::InlayHint& hint : hints) {
+    const bool isValue = hint.kind == model::InlayHint::Kind::Value;
+    Json& out = rendered.emplace_back(
+        Json{{"position", file.toJson(hint.position)},
+             {"label", hint.label},
+             {"paddingLeft", isValue || hint.label.starts_with("->")},
+             {"paddingRight", hint.kind == model::InlayHint::Kind::Parameter}});
+    if (!isValue)
+      out["kind"] = hint.kind;
+  }
   return rendered;
+}
+
+/// Where the template has a hint too, the instance's says more.
+void answerHints(Server& server, const Request& request, const DocumentPtr& file,
+                 const Range& range, std::vector<model::InlayHint> own) {
+  std::vector<model::InlayHint> hints;
+  for (const model::InstanceView& view : server.instances.viewsOf(file))
+    llvm::copy_if(view.shown().hints, std::back_inserter(hints),
+                  [&](const model::InlayHint& hint) { return range.touches(hint.position); });
+  std::ranges::move(own, std::back_inserter(hints));
+  const auto place = [](const model::InlayHint& hint) {
+    return std::pair(hint.position, hint.kind);
+  };
+  stableSortBy(hints, place);
+  hints.erase(std::ranges::unique(hints, {}, place).begin(), hints.end());
+  request.reply(renderHints(hints, *file));
 }
 
 Json renderFolds(const std::vector<Fold>& folds, const Document& file, bool wholeLines,
@@ -80,12 +103,15 @@ void addEditingMethods(Server& server) {
   addFormatting(server);
 
   server.methods.capabilities["inlayHintProvider"] = true;
-  server.methods.onDocumentRequest(
-      "textDocument/inlayHint", [&server](const Request& request, const DocumentPtr& file) {
-        server.queries.ask(request, file,
-                           model::InlayHintsQuery{file->toRange(request.params().at("range"))},
-                           [=](const auto& hints) { request.reply(renderHints(hints, *file)); });
+  server.methods.onDocumentRequest("textDocument/inlayHint", [&server](const Request& request,
+                                                                       const DocumentPtr& file) {
+    const Range range = file->toRange(request.params().at("range"));
+    server.queries.ask(request, file, model::InlayHintsQuery{range}, [=, &server](const auto& own) {
+      server.instances.beforeAnswering(file, Refresh::InlayHints, [=, &server] {
+        answerHints(server, request, file, range, own);
       });
+    });
+  });
 
   server.methods.capabilities["foldingRangeProvider"] = true;
   server.methods.onDocumentRequest("textDocument/foldingRange", [&server](const Request& request,

@@ -74,7 +74,8 @@ void FileWatcher::analysed(const DocumentPtr& document, const model::Analysis& a
                            Tier tier) {
   Watch& watch = watches_[document->path];
   // A quick analysis sees only some of the headers, so it adds to what is known.
-  auto expected = std::make_shared<Stamps>(tier == Tier::Quick ? *watch.expected : Stamps());
+  auto expected =
+      std::make_shared<Stamps>(tier == Tier::Quick ? *watch.expected : watch.ofIncluders);
   for (const auto& [path, stamp] : analysis.dependencies)
     (*expected)[path] = document->source->unsavedFiles.contains(path) ? stampOrEmpty(path) : stamp;
   for (const std::string& path : analysis.absentPaths)
@@ -85,10 +86,24 @@ void FileWatcher::analysed(const DocumentPtr& document, const model::Analysis& a
   for (const std::string& pack : document->source->settings.catalogs)
     if (pack.starts_with('/'))
       (*expected)[pack] = stampOrEmpty(pack);
-  const auto paths = llvm::make_first_range(*expected);
-  server_.documents.setDependencies(document->path, {paths.begin(), paths.end()});
-  watch.expected = std::move(expected);
   watch.missesInclude = analysis.missesInclude;
+  expect(document->path, std::move(expected));
+}
+
+void FileWatcher::watchIncluders(const std::string& path,
+                                 const std::vector<model::Dependency>& files) {
+  Watch& watch = watches_[path];
+  auto expected = std::make_shared<Stamps>(*watch.expected);
+  for (const auto& [file, stamp] : files)
+    if (watch.ofIncluders.contains(file) || !expected->contains(file))
+      (*expected)[file] = watch.ofIncluders[file] = stamp;
+  expect(path, std::move(expected));
+}
+
+void FileWatcher::expect(const std::string& path, std::shared_ptr<const Stamps> stamps) {
+  const auto paths = llvm::make_first_range(*stamps);
+  server_.documents.setDependencies(path, {paths.begin(), paths.end()});
+  watches_[path].expected = std::move(stamps);
 }
 
 void FileWatcher::watchedFilesChanged(const Json& params) {

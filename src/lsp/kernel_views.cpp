@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Path.h>
 
 namespace cudals::lsp {
 namespace {
@@ -32,19 +33,38 @@ public:
   }
 
   /// `isComing`: nvcc runs, or is about to.
-  void addLenses(bool isComing, bool lacksNvcc, const Methods::AddLens& add) const {
+  void addLenses(const Instances& known, bool isComing, bool lacksNvcc,
+                 const Methods::AddLens& add) const {
+    const std::vector<Instances::Overview> templates = known.stateOf(document_).templates;
     for (const model::Kernel& kernel : file_.kernels) {
-      const std::vector<std::string> titles = kernelTitles(kernel);
+      const auto shown = llvm::find_if(templates, [&](const Instances::Overview& each) {
+        return each.described.nameRange == kernel.nameRange;
+      });
+      const std::vector<std::string> titles =
+          kernelTitles(kernel, shown != templates.end() ? &*shown : nullptr);
       for (const std::string& title : titles)
         add(lens(kernel.nameRange, title, isStale(costs_.front())));
       if (titles.empty() || !figures_.error.empty())
         add(lens(kernel.nameRange, titleWithoutFigures(kernel, isComing, lacksNvcc), true));
     }
     std::map<Range, std::vector<std::string>> launches;
+    const auto addLaunch = [&](const Range& range, const std::string& prefix,
+                               const model::Launch& launch) {
+      if (const std::string title = launchTitle(launch);
+          !title.empty() && !llvm::is_contained(launches[range], prefix + title))
+        launches[range].push_back(prefix + title);
+    };
     for (const model::Launch& launch : file_.launches)
-      if (std::string title = launchTitle(launch);
-          !title.empty() && !llvm::is_contained(launches[launch.kernelRange], title))
-        launches[launch.kernelRange].push_back(std::move(title));
+      addLaunch(launch.kernelRange, "", launch);
+    for (const auto& [launch, place, kernel] : known.launchesOf(document_)) {
+      if (place.path == document_->path)
+        addLaunch(place.range, "", launch);
+      else if (kernel)
+        addLaunch(*kernel,
+                  fmt::format("{}:{} on ", llvm::sys::path::filename(place.path).str(),
+                              place.range.start.line + 1),
+                  launch);
+    }
     for (const auto& [range, titles] : launches)
       for (const std::string& title : llvm::ArrayRef(titles).take_front(kMostLenses))
         add(lens(range, title, isStale(costs_.front())));
@@ -120,13 +140,20 @@ private:
               {"arguments", Json::array({std::move(argument)})}}}};
   }
 
-  /// One for each instance and architecture if they fit; else those of the shown architecture; else
-  /// one with ranges.
-  std::vector<std::string> kernelTitles(const model::Kernel& kernel) const {
+  /// One for each instance and architecture if they fit, with the shown instance first. Else, or if
+  /// the user has chosen it, only that; else those of the shown architecture; else one with ranges.
+  std::vector<std::string> kernelTitles(const model::Kernel& kernel,
+                                        const Instances::Overview* shown) const {
     std::vector<Instance> instances = instancesOf(kernel, costs_);
     std::vector<std::string> titles;
     if (instances.empty())
       return titles;
+    const auto others = std::ranges::stable_partition(instances, [&](const Instance& each) {
+      return shown != nullptr &&
+             each.figures == each.costs->launchedBy({.mangledName = shown->described.mangledName});
+    });
+    if (others.size() < instances.size() && (shown->isChosen || instances.size() > kMostLenses))
+      instances.resize(std::min(instances.size() - others.size(), kMostLenses));
     const KernelCosts& first = *instances.front().costs;
     if (instances.size() > kMostLenses)
       instances = instancesOf(kernel, {&first, 1});
@@ -199,10 +226,10 @@ private:
   std::vector<KernelCosts> costs_;
 };
 
-void addHover(const KernelBuilds& builds, const DocumentPtr& document,
+void addHover(const KernelBuilds::Figures& figures, const DocumentPtr& document,
               const model::FileKernels& file, Position position, bool markdown,
               const Methods::AddHover& add) {
-  const auto view = [&] { return View(document, file, builds.figuresOf(*document->source)); };
+  const auto view = [&] { return View(document, file, figures); };
   for (const model::Kernel& kernel : file.kernels)
     if (kernel.nameRange.touches(position))
       return add({view().kernelHover(kernel, markdown), kernel.nameRange});
@@ -220,19 +247,23 @@ void addKernelViews(Server& server, const std::shared_ptr<KernelBuilds>& builds,
   server.methods.addLensProvider([&server, builds, onFiguresWanted](const Request& request,
                                                                     const DocumentPtr& document,
                                                                     const Methods::AddLens& add) {
-    server.queries.ask(
-        request, document, model::KernelsQuery{}, [=, &server](const model::FileKernels& file) {
-          if (file.kernels.empty() && file.launches.empty())
-            return;
-          KernelBuilds::Figures figures = builds->figuresOf(*document->source);
-          const bool isWanted = !figures.isSettled && !figures.isCompiling &&
-                                server.documents.isCurrent(document) &&
-                                !server.documents.isUnsaved(document->path);
-          const bool isComing = isWanted || figures.isCompiling;
-          View(document, file, std::move(figures)).addLenses(isComing, builds->lacksNvcc(), add);
-          if (isWanted)
-            onFiguresWanted(document);
-        });
+    const auto addLenses = [=, &server](const model::FileKernels& file) {
+      KernelBuilds::Figures figures = builds->figuresOf(*server.instances.sourceForNvcc(document));
+      const bool isWanted = !figures.isSettled && !figures.isCompiling &&
+                            server.documents.isCurrent(document) &&
+                            !server.documents.isUnsaved(document->path);
+      const bool isComing = isWanted || figures.isCompiling;
+      View(document, file, std::move(figures))
+          .addLenses(server.instances, isComing, builds->lacksNvcc(), add);
+      if (isWanted)
+        onFiguresWanted(document);
+    };
+    server.queries.ask(request, document, model::KernelsQuery{},
+                       [=, &server](const model::FileKernels& file) {
+                         if (!file.kernels.empty() || !file.launches.empty())
+                           server.instances.beforeAnswering(document, Refresh::CodeLenses,
+                                                            [=] { addLenses(file); });
+                       });
   });
 
   server.methods.addHoverProvider([&server, builds](const Request& request,
@@ -241,9 +272,10 @@ void addKernelViews(Server& server, const std::shared_ptr<KernelBuilds>& builds,
     if (!builds->hasFigures(document->path))
       return;
     const bool markdown = server.client.prefersMarkdown("/textDocument/hover/contentFormat");
-    server.queries.tryAsk(request, document, model::KernelsQuery{}, [=](const auto& file) {
+    server.queries.tryAsk(request, document, model::KernelsQuery{}, [=, &server](const auto& file) {
       if (file)
-        addHover(*builds, document, *file, position, markdown, add);
+        addHover(builds->figuresOf(*server.instances.sourceForNvcc(document)), document, *file,
+                 position, markdown, add);
     });
   });
 }

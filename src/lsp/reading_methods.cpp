@@ -140,30 +140,56 @@ void addSemanticTokens(Server& server) {
                                    std::bind_front(&SemanticTokens::range, tokens));
 }
 
-void addHover(Server& server) {
-  server.methods.addHoverProvider([&server](const Request& request, const DocumentPtr& document,
-                                            Position position, const Methods::AddHover& add) {
-    const bool markdown = server.client.prefersMarkdown("/textDocument/hover/contentFormat");
-    server.queries.tryAsk(request, document, model::HoverQuery{position},
-                          [=](scheduler::Outcome<std::optional<model::Hover>> outcome) {
-                            if (!outcome && !outcome.error().killedWorker())
-                              return Queries::answerFailure(request, outcome.error());
-                            if (!outcome && isTooLongToLex(*document))
-                              return;
-                            // A file that cannot be parsed still has CUDA's names in it.
-                            if (const std::optional<model::Hover> hover =
-                                    outcome ? std::move(*outcome)
-                                            : model::lexicalHover(*document->source, position))
-                              add({hover->render(markdown), hover->range});
-                          });
-  });
+std::optional<model::Hover> hoverInInstance(Server& server, const DocumentPtr& document,
+                                            Position position) {
+  for (const model::InstanceView& view : server.instances.viewsOf(document)) {
+    if (const model::InstanceName* name = view.nameAt(position)) {
+      model::Hover hover{name->range, view.meaningOf(*name).hover};
+      hover.add(
+          model::Passage::prose("In the instance " + model::asCode(view.shown().shown) + "."));
+      return hover;
+    }
+  }
+  return std::nullopt;
+}
+
+/// With `mayWait`, a name that an instance would explain waits for one.
+void hover(Server& server, bool mayWait, const Request& request, const DocumentPtr& document,
+           Position position, const Methods::AddHover& add) {
+  const model::HoverQuery query{position, hoverInInstance(server, document, position)};
+  const bool lacksInstance = mayWait && !query.inInstance;
+  server.queries.tryAsk(
+      request, document, query,
+      [=, &server](scheduler::Outcome<std::optional<model::Hover>> outcome) {
+        if (!outcome && !outcome.error().killedWorker())
+          return Queries::answerFailure(request, outcome.error());
+        if (!outcome && isTooLongToLex(*document))
+          return;
+        // A file that cannot be parsed still has CUDA's names in it.
+        const std::optional<model::Hover> found =
+            outcome ? std::move(*outcome) : model::lexicalHover(*document->source, position);
+        if (!found)
+          return;
+        const HoverSection section{
+            found->render(server.client.prefersMarkdown("/textDocument/hover/contentFormat")),
+            found->range};
+        if (!found->dependsOnInstance || !lacksInstance)
+          return add(section);
+        server.instances.hurry(document->path);
+        server.instances.whenKnown(document->path, [=, &server] {
+          if (hoverInInstance(server, document, position))
+            hover(server, false, request, document, position, add);
+          else
+            add(section);
+        });
+      });
 }
 
 } // namespace
 
 void addReadingMethods(Server& server) {
   addSemanticTokens(server);
-  addHover(server);
+  server.methods.addHoverProvider(std::bind_front(hover, std::ref(server), true));
 }
 
 } // namespace cudals::lsp

@@ -31,7 +31,7 @@ void compileWhenAnalysed(Server& server, const BuildsPtr& builds, const Document
         return;
       server.documents.withSource(compiled, [=, &server](const scheduler::SourcePtr& source) {
         if (server.documents.find(source->path))
-          builds->compileInBackground(source);
+          builds->compileInBackground(server.instances.sourceForNvcc(compiled));
       });
     });
   });
@@ -51,7 +51,8 @@ void publishDiagnostics(Server& server, const BuildsPtr& builds, const std::stri
       document, model::KernelsQuery{}, {.expendable = true}, [=, &server](const auto& file) {
         if (!file || !server.documents.isCurrent(document))
           return;
-        const KernelBuilds::Figures figures = builds->figuresOf(*document->source);
+        const KernelBuilds::Figures figures =
+            builds->figuresOf(*server.instances.sourceForNvcc(document));
         std::vector<KernelCosts> costs;
         for (const KernelBuilds::Figures::Entry& entry : figures.entries)
           if (!entry.isStale)
@@ -84,23 +85,25 @@ void withKernels(Server& server, const Request& request, const Json& argument,
 void compileKernels(Server& server, const BuildsPtr& builds, const Request& request,
                     const Json& argument) {
   withKernels(server, request, argument,
-              [=](const DocumentPtr& document, const model::FileKernels& file) {
-                builds->compileNow(request, document->source, false, [=](const Builds& finished) {
-                  std::vector<KernelCosts> costs;
-                  Json errors = Json::array();
-                  for (const KernelBuilds::Build& build : finished) {
-                    if (build.compilation)
-                      costs.emplace_back(document->path, file, *build.compilation);
-                    else
-                      errors.push_back(build.error);
-                  }
-                  const bool withIncluded = document->source->options.includers.empty();
-                  if (costs.empty())
-                    request.fail(finished.front().error);
-                  else
-                    request.reply(
-                        {{"kernels", toJson(kernelRows(costs, withIncluded))}, {"errors", errors}});
-                });
+              [=, &server](const DocumentPtr& document, const model::FileKernels& file) {
+                builds->compileNow(
+                    request, server.instances.sourceForNvcc(document), false,
+                    [=](const Builds& finished) {
+                      std::vector<KernelCosts> costs;
+                      Json errors = Json::array();
+                      for (const KernelBuilds::Build& build : finished) {
+                        if (build.compilation)
+                          costs.emplace_back(document->path, file, *build.compilation);
+                        else
+                          errors.push_back(build.error);
+                      }
+                      const bool withIncluded = document->source->options.includers.empty();
+                      if (costs.empty())
+                        request.fail(finished.front().error);
+                      else
+                        request.reply({{"kernels", toJson(kernelRows(costs, withIncluded))},
+                                       {"errors", errors}});
+                    });
               });
 }
 
@@ -172,26 +175,28 @@ void showCode(Server& server, const BuildsPtr& builds, CodeKind wanted, const Re
           request.fail("there is no kernel here: put the cursor in a kernel, or on a launch");
           return;
         }
-        builds->compileNow(request, document->source, true, [=, &server](const Builds& finished) {
-          const KernelBuilds::CompilationPtr compilation = finished.front().compilation;
-          if (!compilation) {
-            request.fail(finished.front().error);
-            return;
-          }
-          const CodeKind kind = compilation->sassProblem.empty() ? wanted : CodeKind::Ptx;
-          if (kind != wanted)
-            server.client.showMessage(MessageType::Warning,
-                                      "cudals: showing PTX instead of SASS, since " +
-                                          compilation->sassProblem);
-          server.inBackground(
-              [=] { return writeListing({document->path, file, *compilation}, target, kind); },
-              [=, &server](const Result<std::string>& path) {
-                if (path)
-                  present(server, request, *path, kind);
-                else
-                  request.fail(path.error().message);
-              });
-        });
+        builds->compileNow(
+            request, server.instances.sourceForNvcc(document), true,
+            [=, &server](const Builds& finished) {
+              const KernelBuilds::CompilationPtr compilation = finished.front().compilation;
+              if (!compilation) {
+                request.fail(finished.front().error);
+                return;
+              }
+              const CodeKind kind = compilation->sassProblem.empty() ? wanted : CodeKind::Ptx;
+              if (kind != wanted)
+                server.client.showMessage(MessageType::Warning,
+                                          "cudals: showing PTX instead of SASS, since " +
+                                              compilation->sassProblem);
+              server.inBackground(
+                  [=] { return writeListing({document->path, file, *compilation}, target, kind); },
+                  [=, &server](const Result<std::string>& path) {
+                    if (path)
+                      present(server, request, *path, kind);
+                    else
+                      request.fail(path.error().message);
+                  });
+            });
       });
 }
 
@@ -218,7 +223,8 @@ void addResourceMethods(Server& server) {
       [&server, builds](const DocumentPtr& document, const auto&, Tier tier) {
         if (tier != Tier::Complete || !builds->hasFigures(document->path))
           return;
-        const KernelBuilds::Figures figures = builds->figuresOf(*document->source);
+        const KernelBuilds::Figures figures =
+            builds->figuresOf(*server.instances.sourceForNvcc(document));
         if (!figures.complaints.empty() ||
             llvm::any_of(figures.entries, [](const auto& entry) { return !entry.isStale; }))
           publishDiagnostics(server, builds, document->path);

@@ -28,12 +28,12 @@ Server::Server(scheduler::EventLoop& loop, Client& client, ServerOptions options
                Json initializationOptions)
     : loop(loop), client(client), initializationOptions(std::move(initializationOptions)),
       scheduler(loop, observed(std::move(options.scheduler), *this)), methods(*this),
-      documents(*this), queries(*this), diagnostics(*this), watcher(*this),
+      documents(*this), queries(*this), diagnostics(*this), watcher(*this), instances(*this),
       state_(std::make_unique<State>()) {
   state_->options = std::move(options.project);
   state_->project = std::make_shared<project::Project>(state_->options);
-  for (auto* add : {addAnalysis, addWorkspaceMethods, addReadingMethods, addNavigationMethods,
-                    addEditingMethods, addResourceMethods})
+  for (auto* add : {addAnalysis, addWorkspaceMethods, addReadingMethods, addInstanceMethods,
+                    addNavigationMethods, addEditingMethods, addResourceMethods})
     add(*this);
 }
 

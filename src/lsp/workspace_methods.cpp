@@ -1,6 +1,7 @@
 #include "cudals/catalog/limits.h"
 #include "cudals/lsp/server.h"
 #include "cudals/project/doctor.h"
+#include "cudals/support/sorting.h"
 #include "cudals/text/uri.h"
 
 #include <fmt/format.h>
@@ -95,19 +96,37 @@ void addInactiveRegions(Server& server) {
       !server.client.supports("/textDocument/inactiveRegionsCapabilities/inactiveRegions"))
     return;
   server.methods.capabilities["inactiveRegionsProvider"] = true;
+  // What the preprocessor skips in each open file. The arms that an instance discards join it.
+  const auto skipped = std::make_shared<std::map<std::string, std::vector<Range>>>();
+  const auto send = [&server, skipped](const DocumentPtr& document) {
+    std::vector<Range> ranges = (*skipped)[document->path];
+    for (const model::InstanceView& view : server.instances.viewsOf(document))
+      llvm::append_range(ranges, view.shown().discarded);
+    sortAndDeduplicate(ranges);
+    Json regions = Json::array();
+    for (const Range& region : ranges)
+      regions.push_back(document->toJson(region));
+    server.client.notify(
+        "textDocument/inactiveRegions",
+        {{"textDocument", {{"uri", document->uri}, {"version", document->version}}},
+         {"regions", std::move(regions)}});
+  };
   server.events.analysed.observe(
-      [&server](const DocumentPtr& document, const model::Analysis& analysis, Tier tier) {
+      [=](const DocumentPtr& document, const model::Analysis& analysis, Tier tier) {
         // A quick analysis has none when it cannot tell, and the dimming would flicker.
         if (tier == Tier::Quick && analysis.inactiveRegions.empty())
           return;
-        Json regions = Json::array();
-        for (const Range& region : analysis.inactiveRegions)
-          regions.push_back(document->toJson(region));
-        server.client.notify(
-            "textDocument/inactiveRegions",
-            {{"textDocument", {{"uri", document->uri}, {"version", document->version}}},
-             {"regions", std::move(regions)}});
+        (*skipped)[document->path] = analysis.inactiveRegions;
+        send(document);
       });
+  server.instances.updated.observe(send);
+  server.events.changed.observe([=](const DocumentPtr& document, const auto& changes) {
+    for (const text::Change& change : changes)
+      for (Range& region : (*skipped)[document->path])
+        region = change.stretch(region);
+  });
+  server.events.closed.observe(
+      [=](const DocumentPtr& document) { skipped->erase(document->path); });
 }
 
 /// The path of a command's optional `uri`; empty without one.

@@ -14,7 +14,7 @@ namespace {
 using catalog::SpelledName;
 using text::counted;
 
-constexpr std::size_t kMaxQuotedBytes = 80;
+constexpr std::size_t kMaxQuotedBytes = 160;
 
 std::string_view withoutFinalLineEnds(std::string_view text) {
   return text.substr(0, text.find_last_not_of('\n') + 1);

@@ -17,6 +17,8 @@ using Reach = IncluderIndex::Reach;
 
 /// How many of the files that may include a header are followed to see whether they do.
 constexpr std::size_t kMaxIncludersTried = 24;
+/// The same where all are wanted.
+constexpr std::size_t kMaxIncludersListed = 200;
 /// How many sources deep one source may be included.
 constexpr int kMaxOuterSources = 8;
 
@@ -56,14 +58,25 @@ public:
     return bestChain(workspace_.includersIn(root_, commands_.databases));
   }
 
+  std::vector<Chain> all() {
+    const std::vector<Reach> reach =
+        workspace_.includersIn(root_, commands_.databases).reaching(path_);
+    std::vector<Chain> chains;
+    for (const Candidate& candidate : bestOf(reach, kMaxIncludersListed))
+      if (sourceLanguage(candidate.file->path))
+        if (Chain chain = chainFrom(candidate.file->path, reach); !chain.empty())
+          chains.push_back(std::move(chain));
+    return chains;
+  }
+
 private:
-  Chain bestChain(const IncluderIndex& index) {
-    const std::vector<Reach> reach = index.reaching(path_);
-    struct Candidate {
-      /// Lower is better: CUDA, then built, then close.
-      std::tuple<int, int, bool, std::pair<int, int>> rank;
-      const Reach* file;
-    };
+  struct Candidate {
+    /// Lower is better: CUDA, then built, then close.
+    std::tuple<int, int, bool, std::pair<int, int>> rank;
+    const Reach* file;
+  };
+
+  std::vector<Candidate> bestOf(const std::vector<Reach>& reach, std::size_t count) {
     std::vector<Candidate> candidates;
     candidates.reserve(reach.size());
     for (const Reach& file : reach) {
@@ -81,10 +94,14 @@ private:
     std::ranges::sort(candidates, [](const Candidate& left, const Candidate& right) {
       return std::tie(left.rank, left.file) < std::tie(right.rank, right.file);
     });
-    candidates.resize(std::min(candidates.size(), kMaxIncludersTried));
+    candidates.resize(std::min(candidates.size(), count));
+    return candidates;
+  }
 
+  Chain bestChain(const IncluderIndex& index) {
+    const std::vector<Reach> reach = index.reaching(path_);
     Chain fallback;
-    for (const Candidate& candidate : candidates) {
+    for (const Candidate& candidate : bestOf(reach, kMaxIncludersTried)) {
       if (!fallback.empty() && !sourceLanguage(candidate.file->path))
         break;
       Chain chain = chainFrom(candidate.file->path, reach);
@@ -155,6 +172,11 @@ Chain findIncluders(const std::string& path, const Commands& commands, Workspace
     chain.insert(chain.begin(), outer.begin(), outer.end());
   }
   return chain;
+}
+
+std::vector<Chain> findAllIncluders(const std::string& path, const Commands& commands,
+                                    Workspace& workspace) {
+  return IncluderSearch(path, commands, workspace).all();
 }
 
 void takeOutOfForcedIncludes(const std::string& header, std::vector<std::string>& arguments,

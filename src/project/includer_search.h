@@ -8,6 +8,10 @@ namespace cudals::project {
 std::vector<std::string> findIncluders(const std::string& path, const Commands& commands,
                                        Workspace& workspace);
 
+/// `Project::includersOf`.
+std::vector<std::vector<std::string>>
+findAllIncluders(const std::string& path, const Commands& commands, Workspace& workspace);
+
 /// If an `-include` among `arguments` leads to `header`, which would then be read twice, removes it
 /// and those after it, and makes `includers` the way from there.
 void takeOutOfForcedIncludes(const std::string& header, std::vector<std::string>& arguments,

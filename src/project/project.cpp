@@ -2,6 +2,7 @@
 
 #include "finish_options.h"
 #include "include_walk.h"
+#include "includer_search.h"
 #include "paths.h"
 #include "workspace.h"
 
@@ -58,6 +59,13 @@ std::vector<std::string> Project::missingHeaders(const std::string& path) {
   IncludeWalk walk(options.arguments, systemFolders(options, files), files);
   walk.walk(absolutePath(path));
   return walk.missing;
+}
+
+std::vector<std::vector<std::string>> Project::includersOf(const std::string& header) {
+  const std::scoped_lock lock(state_->mutex);
+  Workspace& workspace = state_->workspace;
+  const Commands commands{workspace.databasesOf(header, workspace.clangdFlagsOf(header))};
+  return findAllIncluders(header, commands, workspace);
 }
 
 bool Project::refresh() {

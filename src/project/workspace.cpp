@@ -58,8 +58,8 @@ std::vector<std::string> Workspace::untrustedFolders() const {
   std::vector<std::string> folders = options_.roots;
   llvm::append_range(folders, foundRoots_);
   for (const std::string& folder : std::vector(folders))
-    if (std::string repository = repositoryAround(folder); !repository.empty())
-      appendOnce(folders, std::move(repository));
+    if (const std::string repository = repositoryAround(folder); !repository.empty())
+      appendOnce(folders, repository);
   return folders;
 }
 

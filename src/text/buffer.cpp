@@ -127,4 +127,12 @@ std::optional<Range> Change::move(const Range& range) const {
   return Range{moved(range.start), moved(range.end)};
 }
 
+Position Change::move(Position position) const {
+  if (position <= replaced.start || position < replaced.end)
+    return std::min(position, replaced.start);
+  return {position.line + newEnd.line - replaced.end.line,
+          position.column +
+              (position.line == replaced.end.line ? newEnd.column - replaced.end.column : 0)};
+}
+
 } // namespace cudals::text

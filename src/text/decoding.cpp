@@ -14,9 +14,8 @@ constexpr std::size_t kBytesBeforeText = 4096;
 } // namespace
 
 std::string_view withoutByteOrderMark(std::string_view bytes) {
-  llvm::StringRef text = bytes;
-  text.consume_front("\xEF\xBB\xBF");
-  return text;
+  constexpr std::string_view kMark = "\xEF\xBB\xBF";
+  return bytes.substr(bytes.starts_with(kMark) ? kMark.size() : 0);
 }
 
 bool isWide(std::string_view start) {

@@ -1,4 +1,5 @@
 #include "cudals/features/analysis.h"
+#include "cudals/features/instances.h"
 #include "cudals/worker/query_table.h"
 
 namespace cudals::worker {
@@ -6,6 +7,7 @@ namespace cudals::worker {
 void addAnalysisQueries(QueryTable& table) {
   table.add<model::QuickAnalysisQuery>(features::analyseQuickly);
   table.add<model::CompleteAnalysisQuery>(features::analyseCompletely);
+  table.add<model::InstancesQuery>(features::findInstances);
   table.add<model::PrecompileQuery>(
       [](frontend::Document& document, const auto&) { return document.precompile(); });
 }

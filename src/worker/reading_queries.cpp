@@ -45,7 +45,7 @@ void addReadingQueries(QueryTable& table) {
     return model::PackedTokens::pack(features::semanticTokens(document.passes()));
   });
   table.add<model::HoverQuery>([](Document& document, const model::HoverQuery& query) {
-    return features::hoverAt(document.at(query.position), query.position);
+    return features::hoverAt(document.at(query.position), query.position, query.inInstance);
   });
 }
 

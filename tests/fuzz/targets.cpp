@@ -19,11 +19,11 @@
 #include "cudals/resources/staging.h"
 #include "cudals/rpc/framing.h"
 #include "cudals/text/buffer.h"
+#include "cudals/text/call_sites.h"
 #include "cudals/text/decoding.h"
 #include "cudals/text/escaping.h"
 #include "cudals/text/fuzzy_match.h"
 #include "cudals/text/uri.h"
-#include "features/completion/call_sites.h"
 #include "features/completion/pruning.h"
 #include "features/completion/word.h"
 #include "frontend/preamble_text.h"
@@ -171,8 +171,8 @@ bool typing(string_view bytes) {
   for (std::size_t at = 0; at < preamble.text().size(); ++at)
     expect(preamble.text()[at] == text[preamble.offsetInFile(at)], "a preamble knows its places");
   features::includeEdit(text, "cuda.h", cursor.line);
-  const std::vector<features::CallSite> sites = features::callSitesAround(text, cursor);
-  for (const features::CallSite& site : sites)
+  const std::vector<text::CallSite> sites = text::callSitesAround(text, cursor);
+  for (const text::CallSite& site : sites)
     expect(site.bracket <= cursor, "a call's bracket is before the cursor");
   return !sites.empty();
 }

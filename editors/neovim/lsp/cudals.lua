@@ -7,7 +7,9 @@ return {
   filetypes = { 'cuda' },
   root_markers = { '.cudals.json', 'compile_commands.json', '.git' },
   capabilities = {
-    experimental = { cudals = { fileStatus = true, inactiveRegions = true, showLaunches = true } },
+    experimental = {
+      cudals = { fileStatus = true, inactiveRegions = true, selectInstance = true, showLaunches = true },
+    },
     -- Before 0.12, Neovim cannot be told to pull diagnostics again, and would miss those that come
     -- without an edit. So it has them pushed.
     textDocument = vim.fn.has('nvim-0.12') == 0 and { diagnostic = vim.NIL } or nil,

@@ -11,6 +11,16 @@ interface Argument {
   position?: lsp.Position;
   architecture?: string | null;
   path?: string;
+  instance?: string;
+  includer?: string;
+}
+
+/** The server's answer to `cudals.selectInstance`. */
+interface Instances {
+  template: string;
+  shown: string | null;
+  instances: string[];
+  includers: string[];
 }
 
 /** The place that the argument names, or else the cursor. */
@@ -35,6 +45,30 @@ async function askArchitecture(file?: FileStatus): Promise<string | null | undef
   });
   if (choice === other) return vscode.window.showInputBox({ prompt: "An architecture, such as sm_90" });
   return choice === reset ? null : choice?.label;
+}
+
+/** Undefined if the user cancels. */
+async function askInstance(known: Instances): Promise<Pick<Argument, "instance" | "includer"> | undefined> {
+  const other = { label: "Another…", answer: undefined };
+  const choice = await vscode.window.showQuickPick(
+    [
+      ...known.instances.map((instance) => ({
+        label: instance,
+        description: instance === known.shown ? "shown" : undefined,
+        answer: { instance },
+      })),
+      other,
+      ...known.includers.map((includer) => ({
+        label: `Look in ${vscode.workspace.asRelativePath(includer)}`,
+        answer: { includer },
+      })),
+    ],
+    { placeHolder: `The instance to show ${known.template} as` },
+  );
+  if (choice !== other) return choice?.answer;
+  const value = known.shown ?? `${known.template}<>`;
+  const instance = await vscode.window.showInputBox({ prompt: "The template with its arguments", value });
+  return instance ? { instance } : undefined;
 }
 
 async function askReport(): Promise<string | undefined> {
@@ -70,6 +104,13 @@ export function registerCommands(server: Server, status: StatusItem): vscode.Dis
     "cudals.selectArchitecture": async ({ uri, architecture }) => {
       if (architecture === undefined) architecture = await askArchitecture(status.activeFile());
       if (architecture !== undefined) await server.execute("cudals.selectArchitecture", { uri, architecture });
+    },
+    "cudals.selectInstance": async (argument) => {
+      const place = placeOf(argument);
+      const { instance, includer } = argument;
+      const known = await server.execute<Instances>("cudals.selectInstance", { ...place, instance, includer });
+      const answer = instance === undefined && includer === undefined ? await askInstance(known) : undefined;
+      return answer ? server.execute<Instances>("cudals.selectInstance", { ...place, ...answer }) : known;
     },
     "cudals.compileKernels": async (argument) => {
       const result = await compiling<{ errors: string[] }>("cudals.compileKernels", argument);

@@ -25,7 +25,7 @@ class Client extends lsp.LanguageClient {
 
   protected override fillInitializeParams(params: lsp.InitializeParams): void {
     super.fillInitializeParams(params);
-    params.capabilities.experimental = { cudals: { fileStatus: true, inactiveRegions: true, showLaunches: true } };
+    params.capabilities.experimental = { cudals: { fileStatus: true, inactiveRegions: true, selectInstance: true, showLaunches: true } };
   }
 }
 

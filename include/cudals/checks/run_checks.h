@@ -5,6 +5,10 @@
 
 #include <vector>
 
+namespace clang {
+class FunctionDecl;
+}
+
 namespace cudals::checks {
 
 struct Results {
@@ -17,6 +21,8 @@ struct Results {
 /// severities of the source's settings. `device` is a thorough device pass. `host` is the thorough
 /// host pass, or the same unit where the user's code is the same in both. It instantiates the
 /// kernels that the file does not, so call it after all else that reads the units.
-Results runChecks(const frontend::ParsedUnit& device, const frontend::ParsedUnit& host);
+/// `callers` are functions of other files, which are run for what they make the file's code do.
+Results runChecks(const frontend::ParsedUnit& device, const frontend::ParsedUnit& host,
+                  llvm::ArrayRef<const clang::FunctionDecl*> callers = {});
 
 } // namespace cudals::checks

@@ -30,7 +30,10 @@ struct LaunchSite {
 /// The file's launches, those in instantiations of its templates included.
 std::vector<LaunchSite> findLaunches(const frontend::ParsedUnit& unit);
 
-/// The same, without a template's own launches where it has instantiations.
+/// Those in the body of `function`, which may be in any file.
+std::vector<LaunchSite> launchesIn(const clang::FunctionDecl& function);
+
+/// The file's launches, without a template's own launches where it has instantiations.
 std::vector<LaunchSite> findConcreteLaunches(const frontend::ParsedUnit& unit);
 
 /// The kernel as the source has it: the pattern of an instantiation, or the only candidate of a

@@ -19,7 +19,9 @@ struct LaunchSyntax {
   const clang::CallExpr* call = nullptr;
   /// What names the kernel, without casts and `&`.
   const clang::Expr* callee = nullptr;
-  /// Null for a launch through a pointer, or one that depends on a template parameter.
+  /// `callee`; or, if that is a variable, each value that it is given which names a function.
+  llvm::SmallVector<const clang::Expr*, 1> kernelNames;
+  /// Null if it is not known, may be one of several, or depends on a template parameter.
   const clang::FunctionDecl* kernel = nullptr;
   /// Each is null where it is not written; all are for `cudaLaunchKernelEx`.
   const clang::Expr* grid = nullptr;
@@ -30,9 +32,15 @@ struct LaunchSyntax {
   llvm::SmallVector<const clang::Expr*, 8> arguments;
   /// From `<<<` to `>>>`, as tokens. Invalid for a launch by a runtime call.
   clang::SourceRange configuration;
+  /// `call` is that of a wrapper. The slots are those that it passes on unchanged.
+  bool isWrapped = false;
 };
 
 std::optional<LaunchSyntax> asLaunch(const clang::CallExpr& call);
+
+/// The same, or else a call that hands a kernel to a wrapper: a function that launches its
+/// parameter.
+std::optional<LaunchSyntax> asLaunchOrWrapped(const clang::CallExpr& call);
 
 /// Null where the argument is left out.
 const clang::Expr* writtenArgument(const clang::CallExpr& call, unsigned index);

@@ -58,6 +58,8 @@ struct Name {
   bool implicit = false;
 
   bool declares() const { return role == NameRole::Declaration || role == NameRole::Definition; }
+  /// Whether an instance of the template around it tells more: its meaning, type or value.
+  bool dependsOnInstance() const;
   /// The first of `decls`, or null.
   const clang::NamedDecl* decl() const { return decls.empty() ? nullptr : decls.front(); }
 };

@@ -6,6 +6,7 @@
 
 #include <clang/Basic/SourceLocation.h>
 #include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/STLFunctionalExtras.h>
 
 #include <memory>
 #include <optional>
@@ -107,6 +108,8 @@ public:
   /// False while `ParseOptions::defersTemplates` has left something to instantiate.
   bool isFinished() const;
   void finish();
+  /// Runs `work`, which instantiates in an unfinished unit. What goes wrong joins `diagnostics`.
+  void reportErrorsOf(llvm::function_ref<void()> work);
 
   const model::Source& source() const;
   const Pass& pass() const;

@@ -15,6 +15,8 @@ public:
 
   /// Calls `action` once all that has changed on disk by now has been acted on.
   void afterLook(std::function<void()> action);
+  /// Adds files to those whose change calls for a new analysis of the open header `path`.
+  void watchIncluders(const std::string& path, const std::vector<model::Dependency>& files);
 
 private:
   /// By path. A file that does not exist has the empty stamp.
@@ -22,6 +24,8 @@ private:
 
   struct Watch {
     std::shared_ptr<const Stamps> expected = std::make_shared<Stamps>();
+    /// The part of them that only the file's includers read.
+    Stamps ofIncluders;
     bool missesInclude = false;
     /// The stamps that have caused an analysis, until one confirms them. Each causes only one,
     /// though that may be slow, fail, or never report the stamp as it is on disk.
@@ -39,6 +43,7 @@ private:
 
   void registerWithEditor();
   void analysed(const DocumentPtr& document, const model::Analysis& analysis, Tier tier);
+  void expect(const std::string& path, std::shared_ptr<const Stamps> stamps);
   void watchedFilesChanged(const Json& params);
   void look();
   static void compare(Findings& findings);

@@ -5,6 +5,7 @@
 #include "cudals/lsp/documents.h"
 #include "cudals/lsp/events.h"
 #include "cudals/lsp/file_watcher.h"
+#include "cudals/lsp/instances.h"
 #include "cudals/lsp/methods.h"
 #include "cudals/lsp/queries.h"
 
@@ -74,6 +75,7 @@ struct Server {
   Queries queries;
   Diagnostics diagnostics;
   FileWatcher watcher;
+  Instances instances;
 
 private:
   void runInBackground(std::function<std::function<void()>()> work);

@@ -10,11 +10,12 @@
 namespace cudals::model {
 
 struct InlayHint {
-  /// The numbers are LSP's. A parameter's hint stands before its argument, a type's after a name.
-  enum class Kind { Type = 1, Parameter = 2 };
+  /// The first two numbers are LSP's. A parameter's hint stands before its argument, a type's after
+  /// a name, and a value's after the code that gives it.
+  enum class Kind { Type = 1, Parameter = 2, Value };
   Position position;
   Kind kind = Kind::Parameter;
-  /// With its punctuation: `count:`, `: float`, `-> int`.
+  /// With its punctuation: `count:`, `: float`, `-> int`, `= 128`.
   std::string label;
   auto operator<=>(const InlayHint&) const = default;
   CUDALS_FIELDS(position, kind, label)

@@ -32,18 +32,22 @@ struct Passage {
 struct Hover {
   Range range;
   std::vector<Passage> passages;
+  /// It is about a name of which an instance of the template would tell more.
+  bool dependsOnInstance = false;
 
   /// Leaves out an empty passage.
   void add(Passage passage);
   std::string render(bool markdown) const;
-  CUDALS_FIELDS(range, passages)
+  CUDALS_FIELDS(range, passages, dependsOnInstance)
 };
 
 struct HoverQuery {
   static constexpr std::string_view kName = "hover";
   using Answer = std::optional<Hover>;
   Position position;
-  CUDALS_FIELDS(position)
+  /// What an instance says of the name there, to stand in place of the template's own words.
+  std::optional<Hover> inInstance;
+  CUDALS_FIELDS(position, inInstance)
 };
 
 /// `code` as a part of prose; the end of a long one is left out.

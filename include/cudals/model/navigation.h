@@ -21,7 +21,9 @@ struct Targets {
   std::string unresolvedWord;
   /// That word follows a `.` or `->`.
   bool isMemberAccess = false;
-  CUDALS_FIELDS(range, targets, includedPath, unresolvedWord, isMemberAccess)
+  /// An instance of the template around the name would tell more.
+  bool dependsOnInstance = false;
+  CUDALS_FIELDS(range, targets, includedPath, unresolvedWord, isMemberAccess, dependsOnInstance)
 };
 
 struct TargetsQuery {
@@ -91,9 +93,11 @@ struct UnitIndexQuery {
   using Answer = std::string;
   /// The headers to leave out, each as `index::hashOf` its real path.
   std::vector<std::uint64_t> indexed;
-  /// Instantiate the headers' templates too, which may take many times as long.
-  bool thorough = false;
-  CUDALS_FIELDS(indexed, thorough)
+  /// Which instances give dependent names their meanings: those of the indexed files' templates
+  /// that need no other file's; a sample of all, as cuda/instance_sampler.h takes it; or every one.
+  enum class Instances { Own, Sample, All };
+  Instances instances = Instances::Own;
+  CUDALS_FIELDS(indexed, instances)
 };
 
 } // namespace cudals::model

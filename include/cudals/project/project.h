@@ -91,6 +91,10 @@ public:
   /// include folder has.
   std::vector<std::string> missingHeaders(const std::string& path);
 
+  /// The ways by which sources include the header, each as `CompileOptions::includers`. The
+  /// likeliest come first.
+  std::vector<std::vector<std::string>> includersOf(const std::string& header);
+
   /// Forgets what came from files that have changed since, and says whether any had. Cheap enough
   /// to call every second or two.
   bool refresh();

@@ -60,6 +60,10 @@ struct Change {
 
   /// Where the text of `range` is afterwards. Nothing if the change alters or extends it.
   std::optional<Range> move(const Range& range) const;
+  /// A position inside what is replaced goes to the start of that.
+  Position move(Position position) const;
+  /// For a range that holds code, and so lasts through edits of it.
+  Range stretch(const Range& range) const { return {move(range.start), move(range.end)}; }
 };
 
 } // namespace cudals::text

@@ -40,7 +40,7 @@ private:
   std::map<std::string, std::function<Result<Json>(frontend::Document&, const Json&)>> handlers_;
 };
 
-/// Diagnostics and precompiling.
+/// Diagnostics, instances and precompiling.
 void addAnalysisQueries(QueryTable& table);
 /// Tokens, hover, labels, kernels.
 void addReadingQueries(QueryTable& table);

@@ -110,8 +110,17 @@ bool requireTheSameNames(const CompletionPoint::Decls& overloads) {
   });
 }
 
-void describeFunction(const Candidate& candidate, const Word& word, const CompletionPoint& point,
-                      CompletionItem& item) {
+/// Whether picking the function is to insert a call of it.
+bool isCalled(const Candidate& candidate, const Word& word, const CompletionPoint& point) {
+  const bool isStatement = point.context.getKind() == CodeCompletionContext::CCC_Statement ||
+                           (word.startsStatement && point.sema.CurContext->isFunctionOrMethod());
+  const bool isDeclared = point.isQualified() && !point.sema.CurContext->isFunctionOrMethod();
+  return !word.isOnlyNamed && !isDeclared &&
+         (isStatement || !cuda::isKernel(*candidate.decls.front()->getAsFunction())) &&
+         (!candidate.result || candidate.result->FunctionCanBeCall);
+}
+
+void describeFunction(const Candidate& candidate, bool isCalled, CompletionItem& item) {
   const FunctionDecl& function = *candidate.decls.front()->getAsFunction();
   const bool overloaded = candidate.decls.size() > 1;
   const bool isKernel = cuda::isKernel(function);
@@ -138,11 +147,7 @@ void describeFunction(const Candidate& candidate, const Word& word, const Comple
   item.signature += listed("(", parameters, ")");
   item.type = overloaded ? fmt::format("{} overloads", candidate.decls.size()) : resultOf(function);
 
-  const bool isStatement = point.context.getKind() == CodeCompletionContext::CCC_Statement ||
-                           (word.startsStatement && point.sema.CurContext->isFunctionOrMethod());
-  const bool isDeclared = point.isQualified() && !point.sema.CurContext->isFunctionOrMethod();
-  if (word.isOnlyNamed || isDeclared || (isKernel && !isStatement) ||
-      (candidate.result && !candidate.result->FunctionCanBeCall))
+  if (!isCalled)
     return;
   Snippet snippet;
   snippet.text(item.name);
@@ -251,6 +256,19 @@ DocumentationSource documentationSourceOf(const NamedDecl& decl, const catalog::
   return source;
 }
 
+CompletionItem describeMember(const CompletionPoint::Decls& overloads) {
+  const NamedDecl& first = *overloads.front();
+  const Candidate candidate{.name = first.getNameAsString(), .decls = overloads};
+  CompletionItem item{
+      .name = candidate.name, .kind = kindOf(first), .deprecated = first.isDeprecated()};
+  if (first.getAsFunction())
+    describeFunction(candidate, true, item);
+  else
+    describeDecl(first, Word(), item);
+  item.detail = detailOf(item, candidate);
+  return item;
+}
+
 Suggestion describe(const Candidate& candidate, const CompletionRequest& request,
                     const CompletionPoint& point) {
   const catalog::Entry* entry = candidate.entry;
@@ -265,7 +283,7 @@ Suggestion describe(const Candidate& candidate, const CompletionRequest& request
         llvm::all_of(candidate.decls, [](auto* each) { return each->isDeprecated(); });
     suggestion.documentation = documentationSourceOf(decl, entry);
     if (decl.getAsFunction())
-      describeFunction(candidate, request.word, point, item);
+      describeFunction(candidate, isCalled(candidate, request.word, point), item);
     else
       describeDecl(decl, request.word, item);
   } else if (entry) {

@@ -1,8 +1,8 @@
 #include "cudals/features/signature_help.h"
 
 #include "call_shape.h"
-#include "call_sites.h"
 #include "cudals/support/sorting.h"
+#include "cudals/text/call_sites.h"
 #include "cudals/text/line_index.h"
 #include "help_text.h"
 #include "pruning.h"
@@ -20,6 +20,7 @@ namespace {
 
 using namespace clang;
 using model::Signature;
+using text::CallSite;
 using Overload = CodeCompleteConsumer::OverloadCandidate;
 
 /// Each bracket that turns out to be no call costs up to two parses.
@@ -78,6 +79,18 @@ Signature launchConfiguration(const CallSite& site, bool markdown) {
       {"sharedBytes", "Bytes of dynamic shared memory a block, for `extern __shared__` arrays."},
       {"stream", "The stream that orders the launch; 0 is the default stream."}};
   return render(shape, site.argument, comment, markdown);
+}
+
+Shape shapeOf(const FunctionDecl& function, std::string name, bool braced,
+              const catalog::Entry* entry) {
+  if (const std::string result = resultOf(function); !result.empty())
+    name.insert(0, result + (result.ends_with('*') || result.ends_with('&') ? "" : " "));
+  Shape shape{name + (braced ? "{" : "("), parametersOf(function), braced ? "}" : ")",
+              documentationSourceOf(function, entry)};
+  if (const auto* method = dyn_cast<CXXMethodDecl>(&function);
+      method && method->isConst() && !method->getParent()->isLambda())
+    shape.closing += " const";
+  return shape;
 }
 
 /// Finds what can be called at one site.
@@ -223,18 +236,12 @@ private:
     if (function.isDeleted())
       return;
     const auto* constructor = dyn_cast<CXXConstructorDecl>(&function);
-    const auto* method = dyn_cast<CXXMethodDecl>(&function);
     const NamedDecl& named = constructor ? *constructor->getParent() : cast<NamedDecl>(function);
     const catalog::Entry* entry = catalogEntryOf(catalog_, named);
     // What the user wrote is clearer than `operator()`, or than `cuMemAlloc_v2` for `cuMemAlloc`.
-    std::string name = constructor || site_.callee.empty() ? named.getNameAsString() : site_.callee;
-    if (const std::string result = resultOf(function); !result.empty())
-      name.insert(0, result + (result.ends_with('*') || result.ends_with('&') ? "" : " "));
-    const bool braced = site_.kind == CallSite::Kind::Braces;
-    Shape shape{name + (braced ? "{" : "("), parametersOf(function), braced ? "}" : ")",
-                documentationSourceOf(function, entry)};
-    if (method && method->isConst() && !method->getParent()->isLambda())
-      shape.closing += " const";
+    Shape shape = shapeOf(
+        function, constructor || site_.callee.empty() ? named.getNameAsString() : site_.callee,
+        site_.kind == CallSite::Kind::Braces, entry);
     shape.returnsClass = function.getReturnType()->isRecordType();
     shape.unlikely = function.isImplicit() ||
                      (constructor && constructor->isCopyOrMoveConstructor()) ||
@@ -251,10 +258,16 @@ private:
 
 } // namespace
 
+Signature signatureOf(const FunctionDecl& function, const project::CompileOptions& options,
+                      bool markdown) {
+  const Shape shape = shapeOf(function, function.getNameAsString(), false, nullptr);
+  return render(shape, 0, readDocumentation(shape.documentation, options), markdown);
+}
+
 Result<std::vector<Signature>> signatureHelp(frontend::Document& document,
                                              const model::SignatureHelpQuery& query) {
   const auto catalog = catalog::Catalog::withPacks(document.source().settings.catalogs);
-  const std::vector<CallSite> sites = callSitesAround(document.source().text, query.position);
+  const std::vector<CallSite> sites = text::callSitesAround(document.source().text, query.position);
   for (const CallSite& site : ArrayRef(sites).take_front(kMaxSites)) {
     if (site.kind == CallSite::Kind::LaunchConfiguration)
       return std::vector{launchConfiguration(site, query.markdown)};

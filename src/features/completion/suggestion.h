@@ -77,6 +77,9 @@ Rank rankOf(const Candidate& candidate, const CompletionRequest& request,
 Suggestion describe(const Candidate& candidate, const CompletionRequest& request,
                     const CompletionPoint& point);
 
+/// An item for a member, whatever the place; without its documentation.
+model::CompletionItem describeMember(const CompletionPoint::Decls& overloads);
+
 DocumentationSource documentationSourceOf(const clang::NamedDecl& decl,
                                           const catalog::Entry* entry);
 

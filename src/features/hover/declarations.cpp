@@ -176,7 +176,9 @@ void addFunctionFacts(const FunctionDecl& function, Facts& facts) {
   const ASTContext& context = function.getASTContext();
   // The signature has the written types; only what they stand for is news.
   const auto add = [&](const std::string& heading, QualType type) {
-    if (const std::string text = describeType(type, context); text.ends_with(")"))
+    if (const std::optional<std::string> notation = cuteNotationOf(type, context))
+      facts.push_back(heading + ": " + asCode(*notation));
+    else if (const std::string text = describeType(type, context); text.ends_with(")"))
       facts.push_back(heading + ": " + text);
   };
   add("Returns", function.getReturnType());
@@ -199,6 +201,18 @@ std::string describeMembers(const TagDecl& tag) {
   }
   return names.empty() ? ""
                        : (tag.isEnum() ? "Enumerators: " : "Fields: ") + llvm::join(names, ", ");
+}
+
+/// The type that a variable has, or that a name for a type stands for.
+QualType typeBehind(const NamedDecl& decl) {
+  if (decl.isInvalidDecl())
+    return {};
+  if (const auto* value = dyn_cast<ValueDecl>(&decl))
+    return value->getType();
+  if (const auto* alias = dyn_cast<TypedefNameDecl>(&decl))
+    return alias->getUnderlyingType();
+  const auto* tag = dyn_cast<TagDecl>(&decl);
+  return tag != nullptr ? QualType(decl.getASTContext().getCanonicalTagType(tag)) : QualType();
 }
 
 Facts factsOf(Context& context, const NamedDecl& decl, const Name* use) {
@@ -339,7 +353,8 @@ model::Hover describeDecl(Context& context, const NamedDecl& named, const Name* 
   // An alias for a namespace, such as `cg`, is explained by its target.
   const auto* alias = dyn_cast<NamespaceAliasDecl>(&decl);
   addDocumentation(context, alias != nullptr ? *alias->getNamespace() : decl, hover);
-  if (!isBuiltin)
+  const ASTContext& ast = context.unit.context();
+  if (!isBuiltin && !addCuteType(typeBehind(decl), ast, hover))
     hover.add(Passage::list(factsOf(context, decl, use)));
   return hover;
 }

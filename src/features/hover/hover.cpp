@@ -3,6 +3,7 @@
 #include "cudals/features/hover/parts.h"
 #include "cudals/features/labels.h"
 #include "cudals/features/nodes.h"
+#include "cudals/frontend/type_text.h"
 
 #include <clang/AST/ASTLambda.h>
 #include <clang/AST/DeclTemplate.h>
@@ -93,9 +94,12 @@ Hover describeTyped(Context& context, const char* kind, std::string_view word, Q
   hover.add(Passage::titled(kind, asCode(word)));
   if (type.isNull() || type->isUndeducedAutoType() || type == ast.DependentTy) {
     hover.add(Passage::prose("The type depends on the template's arguments."));
+    hover.dependsOnInstance = true;
     return hover;
   }
-  hover.add(Passage::code(type.getAsString(hover::policyOf(ast))));
+  if (hover::addCuteType(type, ast, hover))
+    return hover;
+  hover.add(Passage::code(frontend::readable(type.getAsString(hover::policyOf(ast)), ast)));
   const QualType object = type->isPointerType() ? type->getPointeeType() : type;
   if (const TagDecl* tag = object->getAsTagDecl(); tag != nullptr && !context.names.isCudas(*tag))
     hover.add(Passage::of(catalog::parseComment(hover::commentOf(*tag))));
@@ -251,7 +255,8 @@ std::optional<Hover> describeSpelling(Context& context, const text::Token& token
 
 } // namespace
 
-std::optional<Hover> hoverAt(const frontend::ParsedUnit& unit, Position position) {
+std::optional<Hover> hoverAt(const frontend::ParsedUnit& unit, Position position,
+                             const std::optional<Hover>& inInstance) {
   if (std::optional<Hover> include = describeInclude(unit, position))
     return include;
   const std::optional<text::Token> token = tokenUnder(unit, position);
@@ -268,6 +273,8 @@ std::optional<Hover> hoverAt(const frontend::ParsedUnit& unit, Position position
   std::optional<Hover> found;
   if (macro != macros.end())
     found = hover::describeMacro(context, *macro);
+  else if (inInstance && inInstance->range == range)
+    found = inInstance;
   else if (name && !(launch && name->implicit) &&
            !(name->decls.empty() && isa_and_present<UnresolvedLookupExpr>(name->expression)))
     found = hover::describeName(context, *name);
@@ -280,6 +287,7 @@ std::optional<Hover> hoverAt(const frontend::ParsedUnit& unit, Position position
   Hover hover = std::move(found).value_or(Hover{});
   if (hover.range == Range{})
     hover.range = range;
+  hover.dependsOnInstance |= name && name->dependsOnInstance();
   if (launch) {
     Hover whole = hover::describeLaunch(context, *launch);
     if (hover.passages.empty())

@@ -1,6 +1,7 @@
 #include "cudals/cuda/attributes.h"
 #include "cudals/cuda/source_text.h"
 #include "cudals/features/hover/parts.h"
+#include "cudals/frontend/type_text.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ASTDiagnostic.h>
@@ -18,6 +19,9 @@ using namespace clang;
 constexpr std::size_t kMaxLineWidth = 80;
 constexpr int kMaxInitializerNodes = 60;
 constexpr std::size_t kMaxValueBytes = 200;
+/// An instance's declaration that is longer than this is shown as the template has it.
+constexpr std::size_t kMaxInstanceBytes = 240;
+constexpr std::size_t kMaxTypeBytes = 160;
 
 bool isSmall(const Stmt* code, int& nodesLeft) {
   if (const auto* text = dyn_cast_if_present<StringLiteral>(code))
@@ -102,7 +106,16 @@ std::string scopeComment(const NamedDecl& decl) {
   if (record != nullptr && decl.getAccess() != AS_none &&
       (decl.getAccess() != AS_public || record->isClass()))
     out << ", " << getAccessSpelling(decl.getAccess());
-  return text + "\n";
+  return frontend::abbreviated(frontend::readable(text, decl.getASTContext()), kMaxInstanceBytes) +
+         "\n";
+}
+
+/// `Tensor sA` or `auto lay`, where Clang would spell out the type that is deduced.
+std::string declaratorAsWritten(const VarDecl& variable) {
+  const ASTContext& context = variable.getASTContext();
+  return cuda::onOneLine(Lexer::getSourceText(
+      CharSourceRange::getTokenRange(variable.getInnerLocStart(), variable.getLocation()),
+      context.getSourceManager(), context.getLangOpts()));
 }
 
 } // namespace
@@ -153,6 +166,18 @@ std::string signatureOf(const NamedDecl& decl) {
     cast<BindingDecl>(decl).getType().print(out, policy, decl.getName());
   else
     decl.print(out, policy);
+  if (printed.size() > kMaxInstanceBytes || StringRef(printed).contains("cute::C<") ||
+      (variable != nullptr && cuteNotationOf(variable->getType(), context))) {
+    if (&writtenDecl(decl) != &decl && !isa<VarDecl>(decl))
+      return signatureOf(writtenDecl(decl));
+    if (const std::string written = variable != nullptr && !variable->getType()->isArrayType()
+                                        ? declaratorAsWritten(*variable)
+                                        : "";
+        !written.empty() && !StringRef(written).contains(','))
+      printed = written;
+    else if (!isa<TypedefNameDecl, FunctionDecl>(decl))
+      printed = frontend::readable(printed, context);
+  }
   if (!initializer.empty())
     out << " = " << initializer;
   llvm::StringRef line = llvm::StringRef(printed).rtrim();
@@ -187,8 +212,10 @@ std::string describeType(QualType type, const ASTContext& context) {
   // `typedef struct dim3 dim3` makes no new name.
   const bool isNews = differs && meant != written && !meant.ends_with(" " + written) &&
                       type.getUnqualifiedType().getAsString(policy) != nameOfTag(type);
-  return model::asCode(withoutVersions(written)) +
-         (isNews ? " (" + model::asCode(meant) + ")" : "");
+  const auto shown = [&](const std::string& code) {
+    return model::asCode(frontend::abbreviated(frontend::readable(code, context), kMaxTypeBytes));
+  };
+  return shown(withoutVersions(written)) + (isNews ? " (" + shown(meant) + ")" : "");
 }
 
 std::string constantValueOf(const Expr& expression, const ASTContext& context) {

@@ -1,6 +1,7 @@
 #include "cudals/features/navigation.h"
 
 #include "cudals/catalog/limits.h"
+#include "cudals/cuda/instance_sampler.h"
 #include "file_index_builder.h"
 
 #include <clang/AST/DeclCXX.h>
@@ -11,6 +12,7 @@ namespace cudals::features {
 namespace {
 
 using namespace clang;
+using Instances = model::UnitIndexQuery::Instances;
 using Parse = FileIndexBuilder::Parse;
 
 /// A bound on the places that are watched for the headers which one unit does not find.
@@ -116,8 +118,7 @@ class UnitIndexer {
 public:
   UnitIndexer(frontend::Document& document, const model::UnitIndexQuery& query)
       : document_(document), path_(realPath(document.source().path)),
-        indexed_(query.indexed.begin(), query.indexed.end()),
-        depth_(query.thorough ? frontend::Depth::Thorough : frontend::Depth::Quick) {}
+        indexed_(query.indexed.begin(), query.indexed.end()), instances_(query.instances) {}
 
   index::UnitIndex run() {
     const frontend::Pass first = frontend::shownPass(document_.source());
@@ -144,14 +145,17 @@ private:
     std::map<const Preprocessor*, Preprocessed> records;
     const std::unique_ptr<frontend::ParsedUnit> unit = document_.parseTransient(
         {.pass = pass,
-         .depth = depth_,
+         .depth = instances_ == Instances::Own ? frontend::Depth::Quick : frontend::Depth::Thorough,
          .preamble = frontend::Preamble::Ignore,
          .keepBodiesOf = [&](StringRef path) { return isWanted(realPath(path)); },
+         .defersTemplates = instances_ != Instances::All,
          .beforeParse =
              [&](Preprocessor& preprocessor) {
                preprocessor.addPPCallbacks(std::make_unique<Recorder>(
                    preprocessor.getSourceManager(), records[&preprocessor] = Preprocessed()));
              }});
+    if (!unit->isFinished())
+      cuda::InstanceSampler(*unit, cuda::InstanceSampler::Scope::Project).sample();
     const Preprocessed& record = records[&unit->preprocessor()];
     Parse parse{*unit};
     addFiles(parse, record);
@@ -247,7 +251,7 @@ private:
   frontend::Document& document_;
   const std::string path_;
   const std::set<std::uint64_t> indexed_;
-  const frontend::Depth depth_;
+  const Instances instances_;
   std::map<std::string, FileIndexBuilder> builders_;
   std::map<std::string, std::optional<FileStamp>> inputs_;
   /// For the parse in hand.

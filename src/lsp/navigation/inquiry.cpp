@@ -79,6 +79,40 @@ void Inquiry::abandonIfUnwanted() const {
   }
 }
 
+model::Targets Inquiry::targetsAt(const DocumentPtr& document, const model::TargetsQuery& query,
+                                  bool inAllInstances) {
+  model::Targets found = ask(document, query);
+  if (!found.dependsOnInstance)
+    return found;
+  const auto promise = std::make_shared<std::promise<std::vector<model::Target>>>();
+  std::future<std::vector<model::Target>> answer = promise->get_future();
+  server().loop.post([&instances = server().instances, document, query, promise] {
+    const auto lookUp = [=, &instances] {
+      for (const model::InstanceView& view : instances.viewsOf(document))
+        if (const model::InstanceName* name = view.nameAt(query.position))
+          return query.types ? view.meaningOf(*name).types : view.meaningOf(*name).targets;
+      return std::vector<model::Target>();
+    };
+    if (std::vector<model::Target> known = lookUp(); !known.empty())
+      return promise->set_value(std::move(known));
+    instances.hurry(document->path);
+    instances.whenKnown(document->path, [=] { promise->set_value(lookUp()); });
+  });
+  while (answer.wait_for(kPollInterval) != std::future_status::ready)
+    abandonIfUnwanted();
+  std::vector<model::Target> targets = answer.get();
+  if (targets.empty())
+    return found;
+  if (!inAllInstances || !found.unresolvedWord.empty())
+    found.targets.clear();
+  found.unresolvedWord.clear();
+  for (model::Target& target : targets)
+    if (llvm::none_of(found.targets,
+                      [&](const auto& each) { return each.symbol.id == target.symbol.id; }))
+      found.targets.push_back(std::move(target));
+  return found;
+}
+
 scheduler::Outcome<FileIndexPtr> Inquiry::tryIndex(const DocumentPtr& document) {
   if (FileIndexPtr known = service_.indexOf(document))
     return scheduler::Outcome<FileIndexPtr>(std::move(known));

@@ -40,6 +40,11 @@ public:
     return std::move(*outcome);
   }
 
+  /// What the cursor stands on. A dependent name means what it does in the shown instance, and with
+  /// `inAllInstances` also what it does in the others that the file itself makes.
+  model::Targets targetsAt(const DocumentPtr& document, const model::TargetsQuery& query,
+                           bool inAllInstances = false);
+
   /// Asks about any file, parsed now with the editor's text of it and of the others.
   template <class Query>
   Result<typename Query::Answer> askAbout(const std::string& path, const Query& query) {

@@ -3,6 +3,7 @@
 #include "cudals/index/rename.h"
 #include "cudals/index/search.h"
 #include "cudals/index/text_search.h"
+#include "includer_views.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
@@ -57,8 +58,9 @@ std::vector<Target> targetsNamed(Inquiry& inquiry, const DocumentPtr& document,
   return targets;
 }
 
-model::Targets targetsAt(Inquiry& inquiry, const DocumentPtr& document, Position position) {
-  model::Targets found = inquiry.ask(document, model::TargetsQuery{position});
+model::Targets targetsAt(Inquiry& inquiry, const DocumentPtr& document, Position position,
+                         bool inAllInstances = false) {
+  model::Targets found = inquiry.targetsAt(document, {position}, inAllInstances);
   if (!found.targets.empty() || found.unresolvedWord.empty())
     return found;
   found.targets = targetsNamed(inquiry, document, found.unresolvedWord);
@@ -112,7 +114,7 @@ Json declaration(Inquiry& inquiry, const DocumentPtr& document, Position positio
 
 Json typeDefinition(Inquiry& inquiry, const DocumentPtr& document, Position position) {
   return inquiry.toJson(
-      definitionsOf(inquiry, inquiry.ask(document, model::TargetsQuery{position, true}).targets));
+      definitionsOf(inquiry, inquiry.targetsAt(document, {position, true}).targets));
 }
 
 /// Overrides and derived classes; for any other function, its definition.
@@ -145,12 +147,13 @@ Json implementation(Inquiry& inquiry, const DocumentPtr& document, Position posi
 Json references(Inquiry& inquiry, const DocumentPtr& document, Position position) {
   const bool withDeclarations =
       inquiry.request().params().value("context", Json::object()).value("includeDeclaration", true);
-  const std::vector<Target> targets = targetsAt(inquiry, document, position).targets;
+  const std::vector<Target> targets = targetsAt(inquiry, document, position, true).targets;
   if (targets.empty())
     return Json::array();
   inquiry.focus(document);
   coverUses(inquiry, targets);
-  const index::Snapshot snapshot = inquiry.snapshot();
+  index::Snapshot snapshot = inquiry.snapshot();
+  addViewsForReferences(inquiry, targets.front(), snapshot);
   std::vector<Location> locations;
   for (const Target& target : targets) {
     std::vector<Location> merged;

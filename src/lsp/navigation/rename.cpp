@@ -2,7 +2,7 @@
 
 #include "cudals/index/rename.h"
 #include "cudals/index/text_search.h"
-#include "cudals/text/decoding.h"
+#include "includer_views.h"
 #include "rename_survey.h"
 
 #include <fmt/format.h>
@@ -16,7 +16,7 @@ constexpr std::size_t kPlacesInMessage = 5;
 
 /// What the cursor stands on, if that can be renamed.
 model::Targets renamableAt(Inquiry& inquiry, const DocumentPtr& document, Position position) {
-  model::Targets found = inquiry.ask(document, model::TargetsQuery{position});
+  model::Targets found = inquiry.targetsAt(document, {position}, true);
   if (!found.unresolvedWord.empty())
     refuse(inquiry, fmt::format("the compiler gives '{}' no meaning here, as in inactive or broken "
                                 "code; rename it from its declaration",
@@ -97,52 +97,6 @@ void addOtherArchitectures(Inquiry& inquiry, std::string_view name, const Texts&
           return index::containsWord(lines.slice(range), name);
         }))
       parseAgain(inquiry, path, name, {.withOtherArchitectures = true}, snapshot);
-  }
-}
-
-/// The index has each header as one translation unit saw it. Where the name's meaning depends on
-/// the includer, this adds the views of the others that have the name, or the class that owns it.
-void addIncludersViews(Inquiry& inquiry, const model::Target& target, const Texts& texts,
-                       index::Snapshot& snapshot) {
-  const model::Symbol& symbol = target.symbol;
-  const std::string_view name = index::spellingOf(symbol);
-  std::set<std::string> headers;
-  for (const auto& [path, text] : texts)
-    if (const index::FileIndex* file = snapshot.find(path);
-        file != nullptr && index::dependsOnIncluder(*file, text, target))
-      headers.insert(path);
-  if (headers.empty())
-    return;
-
-  const index::ProjectIndex& project = inquiry.project().index;
-  const std::vector<std::string> files = project.files();
-  model::UnitIndexQuery query{.thorough = symbol.kind != model::SymbolKind::Macro};
-  for (const std::string& path : files)
-    if (!headers.contains(path))
-      query.indexed.push_back(index::hashOf(path));
-  const bool isMember =
-      symbol.kind == model::SymbolKind::Field || symbol.kind == model::SymbolKind::Method;
-  const std::string owner = isMember ? symbol.scope.substr(symbol.scope.rfind(':') + 1) : "";
-  const auto namesOwner = [&](const std::string& path) {
-    if (const auto open = inquiry.openFiles().find(path); open != inquiry.openFiles().end())
-      return index::containsWord(open->second->text(), owner);
-    const Result<std::string> text = owner.empty() ? Error{} : text::readTextFile(path);
-    return text && index::containsWord(*text, owner);
-  };
-
-  for (const std::string& path : files) {
-    const auto mayInclude = [&](const std::string& header) {
-      return inquiry.unsavedFiles().contains(path) || project.mayInclude(path, header);
-    };
-    if (!index::isSource(path) || llvm::none_of(headers, mayInclude) ||
-        (!texts.contains(path) && !namesOwner(path)))
-      continue;
-    Result<index::UnitIndex> unit = inquiry.parseUnitNow(path, query);
-    if (!unit)
-      refuseFor(inquiry, path, texts.contains(path) ? name : owner, unit.error());
-    for (index::FileIndex& file : unit->files)
-      if (headers.contains(file.path()))
-        snapshot.addView(std::make_shared<const index::FileIndex>(std::move(file)));
   }
 }
 
@@ -247,7 +201,7 @@ Json rename(Inquiry& inquiry, const DocumentPtr& document, Position position) {
   }
   addOtherArchitectures(inquiry, oldName, texts, snapshot);
   if (!isLocal)
-    addIncludersViews(inquiry, found.targets.front(), texts, snapshot);
+    addViewsForRename(inquiry, found.targets.front(), texts, snapshot);
   Result<index::RenamePlan> plan =
       index::planRename(snapshot, found.targets, newName, texts,
                         isLocal ? std::set<std::string>() : survey->includersOf(found.targets));

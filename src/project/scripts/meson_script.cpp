@@ -51,7 +51,7 @@ private:
   std::vector<std::string> textsOf(const Value& value) {
     std::vector<std::string> texts = value.texts();
     std::erase_if(texts, [&](const std::string& text) {
-      return !meson_.spend(text.size() + sizeof(text)) || text == std::string(1, kUnknown);
+      return !meson_.spend(text.size() + sizeof(std::string)) || text == std::string(1, kUnknown);
     });
     return texts;
   }

@@ -101,7 +101,7 @@ void traceToSource(Complaint& complaint, std::string_view module) {
   std::map<int, std::string> files;
   for (const StringRef written : llvm::split(module, '\n'))
     if (StringRef line = written.ltrim(); line.consume_front(".file"))
-      if (int number = 0; !(line = line.ltrim()).consumeInteger(10, number))
+      if (int number = 0; !line.ltrim().consumeInteger(10, number))
         files[number] = line.split('"').second.split('"').first;
   complaint.trail.clear();
   for (const auto& [file, line] : places)

@@ -25,15 +25,15 @@ local function execute(command, argument, use)
   end, 0)
 end
 
---- Makes a subcommand of a function that takes the cursor's `{ uri, position }`.
+--- Makes a subcommand of a function that takes the cursor's `{ uri, position }`, and its argument.
 local function at_cursor(run)
-  return function()
+  return function(rest)
     local client = attached_client()
     if not client then
       return fail('the server does not serve this buffer. See :checkhealth cudals')
     end
     local params = vim.lsp.util.make_position_params(0, client.offset_encoding)
-    run({ uri = params.textDocument.uri, position = params.position })
+    run({ uri = params.textDocument.uri, position = params.position }, rest)
   end
 end
 
@@ -48,6 +48,35 @@ local function show_launches(place)
       return vim.notify('cudals: no launch of this kernel was found')
     end
     show_list('Launches', vim.lsp.util.locations_to_items(launches, client.offset_encoding))
+  end)
+end
+
+local function select_instance(place, name)
+  local function choose(answer)
+    if answer then
+      execute('cudals.selectInstance', vim.tbl_extend('error', place, answer))
+    end
+  end
+  if name and name ~= '' then
+    return choose({ instance = name })
+  end
+  execute('cudals.selectInstance', place, function(known)
+    local answers = {}
+    for _, instance in ipairs(known.instances) do
+      table.insert(answers, { instance = instance })
+    end
+    for _, includer in ipairs(known.includers) do
+      table.insert(answers, { includer = includer })
+    end
+    if #answers == 0 then
+      return fail(('nothing makes an instance. Write one: :Cudals instance %s<…>'):format(known.template))
+    end
+    vim.ui.select(answers, {
+      prompt = ('Show %s as: '):format(known.template),
+      format_item = function(answer)
+        return answer.instance or ('Look in ' .. vim.fn.fnamemodify(answer.includer, ':.'))
+      end,
+    }, choose)
   end)
 end
 
@@ -127,6 +156,8 @@ end)
 
 subcommands.launches = at_cursor(show_launches)
 
+subcommands.instance = at_cursor(select_instance)
+
 function subcommands.report(path)
   if path == '' then
     return fail('name the file: :Cudals report race.log')
@@ -162,6 +193,9 @@ end
 M.for_lenses = {
   ['cudals.showLaunches'] = function(command)
     show_launches(command.arguments[1])
+  end,
+  ['cudals.selectInstance'] = function(command)
+    select_instance(command.arguments[1])
   end,
 }
 

@@ -24,11 +24,16 @@ M['textDocument/inactiveRegions'] = function(_, inactive, context)
   if not buffer then
     return
   end
+  local encoding = vim.lsp.get_client_by_id(context.client_id).offset_encoding
+  local function column(position)
+    local line = vim.api.nvim_buf_get_lines(buffer, position.line, position.line + 1, false)[1]
+    return vim.str_byteindex(line or '', encoding, position.character, false)
+  end
   vim.api.nvim_buf_clear_namespace(buffer, cudals.inactive_namespace, 0, -1)
   for _, region in ipairs(cudals.wants('dim_inactive') and inactive.regions or {}) do
-    -- Regions are whole lines.
-    vim.api.nvim_buf_set_extmark(buffer, cudals.inactive_namespace, region.start.line, 0, {
-      end_row = region['end'].line + (region['end'].character > 0 and 1 or 0),
+    vim.api.nvim_buf_set_extmark(buffer, cudals.inactive_namespace, region.start.line, column(region.start), {
+      end_row = region['end'].line,
+      end_col = column(region['end']),
       hl_group = 'CudalsInactive',
       priority = vim.hl.priorities.semantic_tokens + 10,
       strict = false,

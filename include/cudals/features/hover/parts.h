@@ -34,6 +34,12 @@ std::string describeType(clang::QualType type, const clang::ASTContext& context)
 /// The value of a constant expression, as code. Empty if it is none.
 std::string constantValueOf(const clang::Expr& expression, const clang::ASTContext& context);
 
+// cute.cpp
+/// The type on one line in CuTe's notation, if it is one of CuTe's.
+std::optional<std::string> cuteNotationOf(clang::QualType type, const clang::ASTContext& context);
+/// Adds what `cute::print` gives for the type, its figures and a drawing. False for any other type.
+bool addCuteType(clang::QualType type, const clang::ASTContext& context, model::Hover& hover);
+
 // comments.cpp
 /// The comment that ends just above the line of `start`, or else the one after `end` on its line.
 std::string commentAround(const clang::SourceManager& sources, clang::SourceLocation start,

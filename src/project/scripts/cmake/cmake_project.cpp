@@ -62,9 +62,11 @@ public:
       for (const auto& [name, target] : model_.targets)
         if (exportsTo(target))
           used_.insert(&target);
-    for (std::size_t next = 0; next < used_.size(); ++next) {
-      add(used_[next]->properties, "INTERFACE_");
-      use(propertyOf(used_[next]->properties, "INTERFACE_LINK_LIBRARIES"));
+    // The list grows meanwhile.
+    for (std::size_t next = 0; next < used_.size();) {
+      const auto& properties = used_[next++]->properties;
+      add(properties, "INTERFACE_");
+      use(propertyOf(properties, "INTERFACE_LINK_LIBRARIES"));
     }
     if (const auto source = model_.sources.find(file_); source != model_.sources.end())
       add(source->second, "");

@@ -101,7 +101,7 @@ void runList(const Words& words, Interpreter& cmake) {
   if (!cmake.spend(old.size() + items.size() * words.all.size()))
     return;
   if (std::optional<std::string> answer = queryList(words, items)) {
-    cmake.set(words.all.back(), std::move(*answer));
+    cmake.set(words.all.back(), std::move(answer));
     return;
   }
   if (operation == "REMOVE_ITEM") {

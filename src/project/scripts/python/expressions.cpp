@@ -72,9 +72,10 @@ std::vector<std::string> Value::texts() const {
   for (std::size_t seen = 0, bytes = 0; !pending.empty() && bytes < 16 * kMaxValueBytes;) {
     const Value* next = pending.back();
     pending.pop_back();
+    seen += next->is(Kind::List) ? next->items->size() : 0;
     if (!next->is(Kind::List) && !next->is(Kind::None))
       bytes += found.emplace_back(next->asText()).size();
-    else if (next->is(Kind::List) && (seen += next->items->size()) < kMaxValues)
+    else if (next->is(Kind::List) && seen < kMaxValues)
       for (const Value& item : llvm::reverse(*next->items))
         pending.push_back(&item);
   }

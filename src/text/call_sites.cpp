@@ -1,4 +1,4 @@
-#include "call_sites.h"
+#include "cudals/text/call_sites.h"
 
 #include "cudals/text/lexer.h"
 
@@ -6,11 +6,8 @@
 
 #include <optional>
 
-namespace cudals::features {
+namespace cudals::text {
 namespace {
-
-using text::Token;
-using text::TokenKind;
 
 /// Template arguments longer than this are taken for comparisons, which keeps the search linear.
 constexpr int kMaxTemplateTokens = 400;
@@ -145,7 +142,7 @@ private:
 } // namespace
 
 std::vector<CallSite> callSitesAround(std::string_view text, Position cursor) {
-  std::vector<Token> tokens = text::lex(text);
+  std::vector<Token> tokens = lex(text);
   std::erase_if(tokens, [&](const Token& token) {
     return token.range.end > cursor || token.kind == TokenKind::Comment;
   });
@@ -161,4 +158,4 @@ std::vector<CallSite> callSitesAround(std::string_view text, Position cursor) {
   return Scanner(std::move(tokens)).run();
 }
 
-} // namespace cudals::features
+} // namespace cudals::text

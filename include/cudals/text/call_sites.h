@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace cudals::features {
+namespace cudals::text {
 
 /// An open bracket before the cursor that may hold arguments, as far as the text alone tells.
 struct CallSite {
@@ -24,4 +24,4 @@ struct CallSite {
 /// Innermost first, within the cursor's statement.
 std::vector<CallSite> callSitesAround(std::string_view text, Position cursor);
 
-} // namespace cudals::features
+} // namespace cudals::text

@@ -1,0 +1,1 @@
+cudals_layer(cute USES text)
