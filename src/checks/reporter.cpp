@@ -129,8 +129,16 @@ model::Diagnostic* Reporter::report(std::string_view id, const eval::Site& site,
     return nullptr;
   const eval::Site origin = inUsersCode(site);
   const bool arisesHere = origin.statement == place.statement;
+  const Range range = *unit_.rangeOf(rangeFor(*place.statement));
+  // A wrapper may have several ways to make one launch.
+  if (const auto* launch = dyn_cast_if_present<CallExpr>(origin.statement);
+      !arisesHere && launch != nullptr && cuda::asLaunch(*launch) &&
+      llvm::any_of(findings_, [&](const model::Diagnostic& earlier) {
+        return earlier.range == range && earlier.message == message;
+      }))
+    return nullptr;
   model::Diagnostic* finding =
-      report(id, *unit_.rangeOf(rangeFor(*place.statement)), std::move(message),
+      report(id, range, std::move(message),
              arisesHere || !origin ? std::nullopt : unit_.locationOf(rangeFor(*origin.statement)));
   if (!arisesHere)
     note(finding, origin, "it happens here");

@@ -27,6 +27,13 @@ const Expr* withoutCastsAndAddress(const Expr* expression) {
       expression = call->getArg(0);
       continue;
     }
+    // In a template, any overload of `&` in sight makes a call of the operator.
+    if (const auto* open = dyn_cast<CXXOperatorCallExpr>(expression);
+        open != nullptr && open->isTypeDependent() && open->getNumArgs() == 1 &&
+        (open->getOperator() == OO_Amp || open->getOperator() == OO_Star)) {
+      expression = open->getArg(0);
+      continue;
+    }
     const auto* unary = dyn_cast<UnaryOperator>(expression);
     if (unary == nullptr || (unary->getOpcode() != UO_AddrOf && unary->getOpcode() != UO_Deref))
       return expression;

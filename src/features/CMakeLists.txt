@@ -1,1 +1,2 @@
 cudals_layer(features USES checks index)
+target_include_directories(cudals-features PRIVATE .)

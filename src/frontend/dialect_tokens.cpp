@@ -1,6 +1,7 @@
 #include "architecture_tests.h"
 #include "declaration_hooks.h"
 #include "dialect.h"
+#include "omitted_template.h"
 #include "spelling_rewriter.h"
 
 #include <clang/AST/ASTContext.h>
@@ -98,7 +99,7 @@ public:
   TokenRewriter(Sema& sema, ArchitectureTests& architectureTests)
       : sema_(sema), preprocessor_(sema.getPreprocessor()), architectureTests_(architectureTests),
         spelling_(preprocessor_), lambdas_(preprocessor_), declarations_(sema),
-        noinline_(preprocessor_.getIdentifierInfo("__noinline__")) {}
+        omittedTemplate_(sema), noinline_(preprocessor_.getIdentifierInfo("__noinline__")) {}
 
   /// The preprocessor hands out the very token that it is about to return.
   void operator()(const Token& seen) {
@@ -121,6 +122,7 @@ private:
   void rewriteForParser(Token& token) {
     lambdas_.see(token, previous_);
     declarations_.see(token, previous_);
+    omittedTemplate_.see(token, spelling_);
     if (token.is(tok::identifier) && token.getIdentifierInfo() == noinline_)
       rewriteNoinline(token);
     else if (token.is(tok::identifier) && startsUntypedMain(token))
@@ -194,6 +196,7 @@ private:
   SpellingRewriter spelling_;
   LambdaSpecifiers lambdas_;
   DeclarationHooks declarations_;
+  OmittedTemplate omittedTemplate_;
   const IdentifierInfo* noinline_;
   unsigned parserTokens_ = 0;
   tok::TokenKind previous_ = tok::unknown;

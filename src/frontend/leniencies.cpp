@@ -45,6 +45,7 @@ bool isDeprecatedThroughAlias(const Diagnostic& diagnostic) {
 
 /// Whether an instantiation shows that `object.name<1>(x)` needed `template`, or `T::name` needed
 /// `typename`. nvcc parses a template's text anew for each, and so needs neither; GCC does.
+/// Outside macros, `OmittedTemplate` has put the first in.
 bool lacksKeyword(const Diagnostic& diagnostic) {
   if (diagnostic.getID() == diag::err_template_kw_missing ||
       diagnostic.getID() == diag::err_typename_missing)

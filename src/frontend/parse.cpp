@@ -44,7 +44,7 @@ Result<CompilationPlan> planFor(std::shared_ptr<const model::Source> source,
     plan.mainText = std::move(*text);
     limit = offsetOfInclude(plan.mainText, *source);
   }
-  plan.mainText += options.epilogue;
+  plan.mainText += source->epilogue;
   plan.source = std::move(source);
   addPrecompiled(plan, limit);
   return plan;

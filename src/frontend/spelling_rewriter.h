@@ -13,6 +13,8 @@ public:
   void see(clang::Token& token);
   /// Whether the file's lexer has just read `token`, and `next` comes after it and any blanks.
   bool isFollowedBy(const clang::Token& token, char next) const;
+  /// The text that the file's lexer has yet to read, once `isFollowedBy` holds.
+  llvm::StringRef rest() const;
   /// Makes `token`, which the file's lexer has just read, the word `name`, and has it read again.
   void insertBefore(clang::Token& token, llvm::StringRef name) const;
 
@@ -27,7 +29,6 @@ private:
   };
 
   clang::Lexer* lexer() const;
-  llvm::StringRef rest() const;
   bool isFromLexer(const clang::Token& token) const;
   bool join(clang::Token& token, char third, clang::tok::TokenKind kind) const;
   void splitMacroFromString(clang::Token& token) const;

@@ -13,7 +13,7 @@ using namespace resources;
 constexpr int kMostRuns = 2;
 
 bool compilesAlike(const model::Source& a, const model::Source& b) {
-  return a.path == b.path && a.text == b.text && a.options == b.options;
+  return a.path == b.path && a.text == b.text && a.options == b.options && a.epilogue == b.epilogue;
 }
 
 /// Tells whether builds still describe a source. It looks at each file on disk only once.

@@ -1,6 +1,7 @@
 #include "resource_methods.h"
 
 #include "cudals/lsp/kernel_builds.h"
+#include "cudals/support/sorting.h"
 #include "cudals/text/escaping.h"
 #include "cudals/text/strings.h"
 
@@ -148,12 +149,14 @@ private:
     std::vector<std::string> titles;
     if (instances.empty())
       return titles;
-    const auto others = std::ranges::stable_partition(instances, [&](const Instance& each) {
+    const auto isShown = [&](const Instance& each) {
       return shown != nullptr &&
              each.figures == each.costs->launchedBy({.mangledName = shown->described.mangledName});
-    });
-    if (others.size() < instances.size() && (shown->isChosen || instances.size() > kMostLenses))
-      instances.resize(std::min(instances.size() - others.size(), kMostLenses));
+    };
+    stableSortBy(instances, isShown, std::greater());
+    if (const std::size_t count = llvm::count_if(instances, isShown);
+        count > 0 && (shown->isChosen || instances.size() > kMostLenses))
+      instances.resize(std::min(count, kMostLenses));
     const KernelCosts& first = *instances.front().costs;
     if (instances.size() > kMostLenses)
       instances = instancesOf(kernel, {&first, 1});
@@ -226,6 +229,12 @@ private:
   std::vector<KernelCosts> costs_;
 };
 
+/// Where a dispatch macro repeats a launch hundreds of times, finding them outlasts a hover.
+struct LastKernels {
+  std::weak_ptr<const Document> document;
+  model::FileKernels file;
+};
+
 void addHover(const KernelBuilds::Figures& figures, const DocumentPtr& document,
               const model::FileKernels& file, Position position, bool markdown,
               const Methods::AddHover& add) {
@@ -266,16 +275,23 @@ void addKernelViews(Server& server, const std::shared_ptr<KernelBuilds>& builds,
                        });
   });
 
-  server.methods.addHoverProvider([&server, builds](const Request& request,
-                                                    const DocumentPtr& document, Position position,
-                                                    const Methods::AddHover& add) {
+  server.methods.addHoverProvider([&server, builds, last = std::make_shared<LastKernels>()](
+                                      const Request& request, const DocumentPtr& document,
+                                      Position position, const Methods::AddHover& add) {
     if (!builds->hasFigures(document->path))
       return;
     const bool markdown = server.client.prefersMarkdown("/textDocument/hover/contentFormat");
-    server.queries.tryAsk(request, document, model::KernelsQuery{}, [=, &server](const auto& file) {
-      if (file)
-        addHover(builds->figuresOf(*server.instances.sourceForNvcc(document)), document, *file,
-                 position, markdown, add);
+    const auto answer = [=, &server] {
+      addHover(builds->figuresOf(*server.instances.sourceForNvcc(document)), document, last->file,
+               position, markdown, add);
+    };
+    if (last->document.lock() == document)
+      return answer();
+    server.queries.tryAsk(request, document, model::KernelsQuery{}, [=](auto file) {
+      if (!file)
+        return;
+      *last = {document, std::move(*file)};
+      answer();
     });
   });
 }

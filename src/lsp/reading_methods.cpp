@@ -170,17 +170,17 @@ void hover(Server& server, bool mayWait, const Request& request, const DocumentP
             outcome ? std::move(*outcome) : model::lexicalHover(*document->source, position);
         if (!found)
           return;
-        const HoverSection section{
-            found->render(server.client.prefersMarkdown("/textDocument/hover/contentFormat")),
-            found->range};
+        const bool markdown = server.client.prefersMarkdown("/textDocument/hover/contentFormat");
         if (!found->dependsOnInstance || !lacksInstance)
-          return add(section);
+          return add({found->render(markdown), found->range});
         server.instances.hurry(document->path);
         server.instances.whenKnown(document->path, [=, &server] {
           if (hoverInInstance(server, document, position))
-            hover(server, false, request, document, position, add);
-          else
-            add(section);
+            return hover(server, false, request, document, position, add);
+          model::Hover plain = *found;
+          if (server.instances.stateOf(document).isSearching)
+            plain.add(model::Passage::prose("Looking for an instance of the template…"));
+          add({plain.render(markdown), plain.range});
         });
       });
 }

@@ -48,15 +48,17 @@ std::vector<std::string> nativeArchitectures(const std::string& buildFolder, Fil
   return names;
 }
 
-/// The oldest architecture with all that the files use, and the headers beside them.
+/// The oldest architecture with all that the files use, and the nearest headers that they reach.
 std::optional<Architecture> neededBy(const std::vector<std::string>& code, FileCache& files) {
   constexpr std::size_t kMaxNeighbours = 16;
   std::vector<std::string> paths = code;
-  for (const std::string& file : code)
+  for (std::size_t next = 0; next < paths.size(); ++next) {
+    const std::string file = paths[next];
     for (const Include& include : files.includes(file))
       if (const std::string path = joinPath(parentOf(file), include.name);
           !include.angled && paths.size() < kMaxNeighbours && files.hasFile(path))
         appendOnce(paths, path);
+  }
   std::optional<Architecture> need;
   for (const std::string& path : paths)
     need = std::max(need, files.traits(path).architecture);

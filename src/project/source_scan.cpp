@@ -42,6 +42,37 @@ bool endsInComment(StringRef stretch, bool startsInComment) {
   return startsInComment;
 }
 
+/// Finds the raw strings of a text, which hold the sources of a program that compiles at run time.
+class RawStrings {
+public:
+  explicit RawStrings(StringRef text) : text_(text), next_(text.find("R\"")) {}
+
+  /// `offset` may only grow from call to call.
+  bool contain(std::size_t offset) {
+    constexpr std::size_t kLongestDelimiter = 16;
+    while (next_ < offset) {
+      const StringRef opening = text_.substr(next_ + 2, kLongestDelimiter + 1);
+      const StringRef delimiter = opening.take_while(text::isWordCharacter);
+      end_ = next_ + 2;
+      if (opening.substr(delimiter.size()).starts_with('(') && !isInLineComment(next_))
+        end_ = text_.find(")" + delimiter.str() + "\"", next_);
+      next_ = text_.find("R\"", end_);
+    }
+    return offset < end_;
+  }
+
+private:
+  bool isInLineComment(std::size_t offset) const {
+    constexpr std::size_t kLongestLine = 200;
+    const StringRef before = text_.take_front(offset).take_back(kLongestLine);
+    return before.substr(before.find_last_of("\r\n") + 1).contains("//");
+  }
+
+  StringRef text_;
+  std::size_t next_;
+  std::size_t end_ = 0;
+};
+
 /// The `#if`s that are open.
 class Conditions {
 public:
@@ -148,6 +179,7 @@ std::vector<Include> scanIncludes(std::string_view whole) {
   const StringRef text = whole;
   std::vector<Include> includes;
   Conditions conditions;
+  RawStrings rawStrings(text);
   bool inComment = false;
   std::size_t previous = 0;
   for (std::size_t hash = text.find('#'); hash != StringRef::npos;
@@ -156,6 +188,8 @@ std::vector<Include> scanIncludes(std::string_view whole) {
     while (start > 0 && (whole[start - 1] == ' ' || whole[start - 1] == '\t'))
       --start;
     if (start > 0 && whole[start - 1] != '\n' && whole[start - 1] != '\r')
+      continue;
+    if (rawStrings.contain(hash))
       continue;
     StringRef rest = text.slice(hash + 1, text.find_first_of("\r\n", hash)).ltrim();
     const StringRef directive = rest.take_while(llvm::isAlpha);

@@ -19,6 +19,8 @@ namespace fs = std::filesystem;
 /// In a function of one line, and in the one that costs most to parse.
 constexpr std::string_view kLightMark = "/*edit*/";
 constexpr std::string_view kHeavyMark = "/*heavy*/";
+/// In a kernel template, which only the CuTe case has.
+constexpr std::string_view kTemplateMark = "/*template*/";
 constexpr int kEdits = 3;
 /// By then, a server has begun to parse the edit before.
 constexpr std::chrono::milliseconds kBetweenKeystrokes(150);
@@ -131,6 +133,48 @@ public:
         client_.response(client_.send("textDocument/hover", at(original_.find("hovered"), 0)));
     require(mentions(answer.message.result, "int hovered"), "hover lacks the declaration");
     record("hover", answer);
+  }
+
+  bool hasTemplate() const { return original_.find(kTemplateMark) != std::string::npos; }
+
+  /// With no fault in the file, and once its instance is known. clangd has answers for no instance.
+  void measureInTemplate() {
+    ++version_;
+    mark_ = kTemplateMark;
+    change("");
+    awaitVersion();
+    const auto ask = [&](const char* method, const Json& place, const char* expected) {
+      start_ = Clock::now();
+      Client::Arrival answer = client_.response(client_.send(method, place));
+      return std::pair(answer, !server_.isCudals || mentions(answer.message.result, expected));
+    };
+    const auto hover = [&] {
+      return ask("textDocument/hover", at(original_.find("leftPart"), 0), "ptr[16b] o ((_2,_2,_2)");
+    };
+    for (int attempt = 0; attempt < kEdits && !hover().second; ++attempt)
+      client_.settle();
+    client_.settle();
+    for (int edit = 0; edit < kEdits; ++edit) {
+      const auto [answer, isRight] = hover();
+      require(isRight, "hover lacks the layout");
+      record("hover in a template", answer);
+    }
+    for (int edit = 0; edit < kEdits; ++edit) {
+      ++version_;
+      const std::string typed = fmt::format("int mine{}; myMma.part", version_);
+      change(typed);
+      const auto [answer, isRight] =
+          ask("textDocument/completion", at(original_.find(mark_), typed.size()), "partition_C");
+      require(isRight, "completion lacks a member");
+      record("completion in a template", answer);
+      awaitVersion();
+      client_.settle();
+    }
+    for (int edit = 0; edit < kEdits; ++edit) {
+      version_ += version_ % 2;
+      plantFaults(kTemplateMark);
+      measureDiagnostics("diagnostics after an edit in a template");
+    }
   }
 
   /// What the pipes and waking a server cost, which no answer can beat.
@@ -293,6 +337,8 @@ void measureEditing(const Server& server, const std::string& file, Samples& samp
       std::this_thread::sleep_for(kBetweenKeystrokes);
       run.measureCompletion("completion during a parse");
     }
+    if (run.hasTemplate())
+      run.measureInTemplate();
   }
   {
     // With another fault than before, so that no answer can have been kept.

@@ -146,5 +146,11 @@
     (eglot--signal-textDocument/didChange)
     (test-eventually (not (test-reports "shared-race")))
 
+    (with-current-buffer (find-file-noselect "scale.cu")
+      (test-eventually (equal (test-dimmed-lines) '(5)))
+      (let ((completing-read-function (lambda (_prompt choices &rest _) (cadr choices))))
+        (cudals-select-instance))
+      (test-eventually (equal (test-dimmed-lines) '(3))))
+
     (eglot-shutdown (eglot-current-server))
     (should-not (or cudals-architecture (test-dimmed-lines)))))

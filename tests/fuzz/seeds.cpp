@@ -148,6 +148,9 @@ enum CUkind { CU_ONE = 1, /**< One. */ CU_TWO };
 template <class T> static T cuB(T a) { return "}"; }
 })"},
       {"staging", kFlags + "\n"s + kSource},
+      {"cute-type", "cute::Tensor<cute::ViewEngine<cute::smem_ptr<float *>>, cute::ComposedLayout<"
+                    "cute::Swizzle<3, 3, 3>, cute::C<0>, cute::Layout<cute::tuple<cute::C<8>, "
+                    "cute::C<64>>, cute::tuple<cute::C<64>, cute::C<1>>>>>"},
       {"doxygen", R"(/**
  * \brief Adds ::a to \p b, <b>fast</b> &amp; \ref c "well".
  * - one \f$ x^{2} \f$

@@ -4,6 +4,7 @@
 #include "cudals/catalog/documentation.h"
 #include "cudals/catalog/entry_files.h"
 #include "cudals/catalog/spelled_names.h"
+#include "cudals/cute/notation.h"
 #include "cudals/features/folding.h"
 #include "cudals/features/includes.h"
 #include "cudals/index/file_index.h"
@@ -297,6 +298,11 @@ bool toolkitHeader(string_view bytes) {
          }) > 0;
 }
 
+bool cuteType(string_view bytes) {
+  cute::inNotation(bytes);
+  return cute::describe(bytes, [&](string_view) { return std::string(bytes); }).has_value();
+}
+
 bool doxygen(string_view bytes) {
   const catalog::Documentation documentation = catalog::parseComment(asText(bytes));
   return !(catalog::toMarkdown(documentation) + catalog::toPlainText(documentation)).empty();
@@ -387,6 +393,7 @@ std::span<const Target> targets() {
       {"word-pack", wordPack},
       {"name-list", nameList},
       {"toolkit-header", toolkitHeader},
+      {"cute-type", cuteType},
       {"doxygen", doxygen},
       {"staging", staging},
       {"nvcc-output", nvccOutput},

@@ -36,8 +36,6 @@ struct ParseOptions {
   bool insideIncluder = false;
   /// Read the includer on to its end, where it uses the header.
   bool wholeIncluder = false;
-  /// Code to read after the end of the translation unit.
-  std::string epilogue;
   /// The user's headers whose function bodies a quick parse reads too. Asked once for each.
   std::function<bool(llvm::StringRef path)> keepBodiesOf;
   /// Limits a quick parse to the bodies of the file's functions that are named within this range.

@@ -46,7 +46,7 @@ public:
   State stateOf(const DocumentPtr& document) const;
   /// Those that includers make of the file's plain kernels and shown instances.
   std::vector<model::InstanceLaunch> launchesOf(const DocumentPtr& document) const;
-  /// The document's source, but inside the includer that has the shown instance of its kernel.
+  /// The document's source, but in the translation unit that has the shown instance of its kernel.
   scheduler::SourcePtr sourceForNvcc(const DocumentPtr& document) const;
 
   /// Calls `action` when the results are those of the current text, or after some seconds; and at

@@ -62,7 +62,7 @@ struct Template {
 
   /// One of `instances`, which all that follows is about. Empty if there is none.
   std::string shown;
-  /// `InstancesQuery::written` names it, or something that uses it.
+  /// `Source::epilogue` names it, or something that uses it.
   bool isWritten = false;
   /// For a kernel.
   std::string mangledName;
@@ -110,17 +110,16 @@ struct Instances {
   void follow(const std::string& path, const text::Change& change);
 };
 
-/// It parses the first of the source's `includers`, if there is one, and keeps no AST.
+/// It parses the first of the source's `includers`, if there is one, and keeps no AST. What
+/// the source's `epilogue` names is shown before any other instance.
 struct InstancesQuery {
   static constexpr std::string_view kName = "instances";
   using Answer = Instances;
   /// The instance to show, by `Template::id`. It need not be among those of this unit.
   std::map<std::string, std::string> chosen;
-  /// Code that names further instances, which are shown before any other.
-  std::string written;
   bool markdownInCompletion = false;
   bool markdownInSignatures = false;
-  CUDALS_FIELDS(chosen, written, markdownInCompletion, markdownInSignatures)
+  CUDALS_FIELDS(chosen, markdownInCompletion, markdownInSignatures)
 };
 
 /// Answers questions about places in the present text from one template's shown instance.

@@ -20,8 +20,10 @@ struct Source {
   std::optional<catalog::Architecture> shownArchitecture;
   /// Other files whose text in the editor differs from that on disk, by path.
   std::map<std::string, std::string> unsavedFiles;
+  /// Code to put after the translation unit, which asks for the instances that the user wrote.
+  std::string epilogue;
   bool operator==(const Source&) const = default;
-  CUDALS_FIELDS(path, text, options, settings, shownArchitecture, unsavedFiles)
+  CUDALS_FIELDS(path, text, options, settings, shownArchitecture, unsavedFiles, epilogue)
 };
 
 } // namespace cudals::model

@@ -94,6 +94,9 @@ std::string placeOf(const VarDecl& variable) {
   if (variable.isConstexpr() || (function == nullptr && (variable.getType().isConstQualified() ||
                                                          isa<ParmVarDecl>(variable))))
     return {};
+  // A layout takes no memory, and a tensor tells where its elements are.
+  if (cuteNotationOf(variable.getType(), variable.getASTContext()))
+    return {};
   if (space == cuda::ExecutionSpace::Host)
     return variable.getType()->isPointerType() ? "The pointer itself is in host memory."
                                                : "In host memory.";

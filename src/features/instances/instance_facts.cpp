@@ -1,7 +1,5 @@
 #include "instance_facts.h"
 
-#include "../navigation/symbols.h"
-#include "../navigation/type_decls.h"
 #include "cudals/cuda/attributes.h"
 #include "cudals/cuda/evaluator/syntax.h"
 #include "cudals/features/hover/parts.h"
@@ -9,6 +7,8 @@
 #include "cudals/frontend/type_text.h"
 #include "cudals/support/sorting.h"
 #include "member_tables.h"
+#include "navigation/symbols.h"
+#include "navigation/type_decls.h"
 
 #include <clang/AST/ASTLambda.h>
 #include <clang/AST/DeclTemplate.h>

@@ -94,7 +94,6 @@ Result<model::Instances> findInstances(frontend::Document& document,
                                                 .preamble = frontend::Preamble::Build,
                                                 .insideIncluder = isIncluded,
                                                 .wholeIncluder = true,
-                                                .epilogue = query.written,
                                                 .defersTemplates = true});
   if (!parsed)
     return parsed.error();

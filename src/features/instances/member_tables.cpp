@@ -1,7 +1,7 @@
 #include "member_tables.h"
 
-#include "../completion/call_shape.h"
-#include "../completion/help_text.h"
+#include "completion/call_shape.h"
+#include "completion/help_text.h"
 #include "cudals/cuda/evaluator/syntax.h"
 #include "cudals/features/hover/parts.h"
 #include "cudals/features/signature_help.h"

@@ -215,7 +215,8 @@ void chooseInstances(std::vector<FileTemplate>& templates, const model::Instance
   const FileID main = sources.getMainFileID();
   for (const Decl* decl : unit.parsedDecls())
     if (const auto [file, offset] = sources.getDecomposedExpansionLoc(decl->getLocation());
-        file == main && offset + query.written.size() >= sources.getBufferData(main).size())
+        file == main &&
+        offset + unit.source().epilogue.size() >= sources.getBufferData(main).size())
       chooser.showWhatIsUsedBy(*decl);
   for (FileTemplate& each : templates)
     each.described.isWritten = each.shown != nullptr;

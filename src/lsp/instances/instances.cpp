@@ -61,12 +61,12 @@ Instances::State Instances::stateOf(const DocumentPtr& document) const {
   State state{.isSearching = !search->isSettled()};
   std::map<std::string, Overview> byId;
   for (const Search::Unit& unit : search->units()) {
+    if (!unit.found)
+      continue;
     if (!unit.chain.empty())
       state.parsed.push_back(unit.chain.front());
     if (state.problem.empty())
-      state.problem = unit.found ? unit.found->missingHeader : unit.failure;
-    if (!unit.found)
-      continue;
+      state.problem = unit.found->missingHeader;
     for (const model::Template& each : unit.found->templates) {
       std::vector<std::string>& instances =
           byId.try_emplace(each.id, Overview{{each.id, each.name, each.namespaces, each.isClass,
@@ -78,6 +78,9 @@ Instances::State Instances::stateOf(const DocumentPtr& document) const {
           instances.push_back(instance);
     }
   }
+  for (const Search::Unit& unit : search->units())
+    if (state.parsed.empty() && state.problem.empty())
+      state.problem = unit.failure;
   for (const Search::Shown& each : search->shown()) {
     const auto overview = byId.find(each.described->id);
     if (overview == byId.end() || !overview->second.described.shown.empty())
@@ -121,10 +124,15 @@ scheduler::SourcePtr Instances::sourceForNvcc(const DocumentPtr& document) const
   for (const Search::Shown& each : search->shown()) {
     if (each.described->mangledName.empty())
       continue;
-    if (each.unit->chain.empty() || each.unit->chain == document->source->options.includers)
+    const model::Source& parsed = *each.unit->source;
+    const bool isOwn =
+        each.unit->chain.empty() || each.unit->chain == document->source->options.includers;
+    if (isOwn && parsed.epilogue.empty())
       break;
     auto source = std::make_shared<model::Source>(*document->source);
-    source->options = each.unit->source->options;
+    source->epilogue = parsed.epilogue;
+    if (!isOwn)
+      source->options = parsed.options;
     return source;
   }
   return document->source;

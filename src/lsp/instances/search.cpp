@@ -208,6 +208,8 @@ void Instances::Search::ask(Unit& unit, project::CompileOptions options) {
   auto source = std::make_shared<model::Source>(*server_.documents.find(path_)->source);
   source->options = std::move(options);
   source->options.includers = unit.chain;
+  for (const auto& [id, code] : written_)
+    source->epilogue += code;
   unit.source = source;
   const Client& client = server_.client;
   model::InstancesQuery query{
@@ -216,8 +218,6 @@ void Instances::Search::ask(Unit& unit, project::CompileOptions options) {
           client.prefersMarkdown("/textDocument/completion/completionItem/documentationFormat"),
       .markdownInSignatures = client.prefersMarkdown(
           "/textDocument/signatureHelp/signatureInformation/documentationFormat")};
-  for (const auto& [id, code] : written_)
-    query.written += code;
   ticket_ = server_.scheduler.ask(source, query, {scheduler::Priority::Job, true},
                                   inThisRound([this, &unit, asked = Clock::now()](
                                                   scheduler::Outcome<model::Instances> outcome) {

@@ -11,9 +11,9 @@ Unit unitFor(const model::Source& source, catalog::Architecture architecture) {
   if (!source.options.includers.empty()) {
     const std::string& includer = source.options.includers.front();
     if (Result<std::string> text = text::readTextFile(includer))
-      return {includer, std::move(*text), source.options, architecture};
+      return {includer, *text + source.epilogue, source.options, architecture};
   }
-  return {source.path, source.text, source.options, architecture};
+  return {source.path, source.text + source.epilogue, source.options, architecture};
 }
 
 std::vector<catalog::Architecture> architecturesOf(const model::Source& source) {

@@ -24,6 +24,7 @@ __global__ void multiply(const half_t* a, const half_t* b, float* c, int n, Copy
   Tensor rightPart = myMma.partition_fragment_B(rightShared);
   Tensor sum = myMma.partition_fragment_C(out);
   clear(sum);
+  /*template*/
   for (int step = 0; step < size<2>(left); ++step) {
     copy(copier, myCopy.partition_S(left)(_, _, _, step), myCopy.partition_D(leftShared));
     copy(copier, myCopy.partition_S(right)(_, _, _, step), myCopy.partition_D(rightShared));

@@ -127,3 +127,18 @@ __global__ void k(int* p) { alignas(2) int x = 1; *p = x; }
 #endif
 #include <no_such_header>
 int f() { return 1; }
+//// template-keyword-left-out
+struct Tiles {
+  template <int N> __device__ int at(int a, int b) const { return N * a + b; }
+  template <int N> __device__ static int first(int a) { return N * a; }
+  int x, y;
+};
+template <class T> struct Walker {
+  __device__ int step(T t) { return t.at<2>(1, 2); }
+};
+template <class T, int N> __global__ void k(T t, int* p) {
+  auto get = [&] { return (&t)->at<(N > 1 && N < 9)>(p[0], p[1]); };
+  p[0] = t.at<N>(p[0], p[1]) + T::first<N>(p[2]) + get() + Walker<T>().step(t);
+  p[1] = t.x<N && t.y>(N + 1);
+}
+void f(int* p) { k<Tiles, 4><<<1, 1>>>({}, p); }
