@@ -26,6 +26,9 @@ void writeOrThrow(const std::string& path, const std::string& text);
 /// folder holds the server's compilation database, and gets its cache.
 void measureEditing(const Server& server, const std::string& file, Samples& samples);
 
+/// Hover, completion and typing in the file's kernel template, and the first two in plain code.
+void measureTemplate(const Server& server, const std::string& file, Samples& samples);
+
 /// Prints what `cudals check` takes on inputs of one size and of ten times that, and what the
 /// server takes with 5 and with 50 files open.
 void measureGrowth(const std::string& cudals, const std::string& folder);

@@ -135,8 +135,6 @@ public:
     record("hover", answer);
   }
 
-  bool hasTemplate() const { return original_.find(kTemplateMark) != std::string::npos; }
-
   /// With no fault in the file, and once its instance is known. clangd has answers for no instance.
   void measureInTemplate() {
     ++version_;
@@ -307,6 +305,17 @@ void measurePulls(const Server& server, const std::string& file, Samples& sample
 
 } // namespace
 
+void measureTemplate(const Server& server, const std::string& file, Samples& samples) {
+  Run run(server, file, Delivery::Pushed, samples);
+  run.open();
+  run.measureDiagnostics("first diagnostics");
+  for (int edit = 0; edit < kEdits; ++edit)
+    run.measureHover();
+  for (int edit = 0; edit < kEdits; ++edit)
+    run.measureCompletion("completion");
+  run.measureInTemplate();
+}
+
 void measureEditing(const Server& server, const std::string& file, Samples& samples) {
   const fs::path cache = fs::path(file).parent_path() / ".cache";
   fs::remove_all(cache);
@@ -337,8 +346,6 @@ void measureEditing(const Server& server, const std::string& file, Samples& samp
       std::this_thread::sleep_for(kBetweenKeystrokes);
       run.measureCompletion("completion during a parse");
     }
-    if (run.hasTemplate())
-      run.measureInTemplate();
   }
   {
     // With another fault than before, so that no answer can have been kept.

@@ -23,7 +23,7 @@ struct Options {
   int runs = 3;
   std::string clangd = "clangd-22";
   std::string cutlass;
-  Words cases{"plain", "thrust", "cute"};
+  Words cases{"plain", "thrust", "cute", "template"};
   bool growth = false;
 };
 
@@ -32,12 +32,17 @@ double median(std::vector<double> values) {
   return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
 }
 
+bool usesCute(const std::string& name) {
+  return name == "cute" || name == "template";
+}
+
 /// Puts the case into a folder of its own, with the command that compiles it.
 std::string prepare(const fs::path& folder, const std::string& name, Words command,
                     const Options& options) {
   const std::string file = folder / (name + ".cu");
-  writeOrThrow(file, *readFile(fmt::format("{}/{}.cu", CUDALS_BENCH_CASES, name)));
-  if (name == "cute")
+  writeOrThrow(
+      file, *readFile(fmt::format("{}/{}.cu", CUDALS_BENCH_CASES, usesCute(name) ? "cute" : name)));
+  if (usesCute(name))
     command.push_back("-I" + options.cutlass);
   command.insert(command.end(), {"-std=c++17", "-c", file});
   writeOrThrow(
@@ -76,13 +81,14 @@ void compare(const std::string& name, const Options& options, const std::string&
                                       {"nvcc", "-arch=sm_80", "--expt-relaxed-constexpr"}, options);
   const std::string theirFile =
       prepare(folder / "theirs" / name, name, clangCommand(*toolkit, folder), options);
+  const auto measure = name == "template" ? measureTemplate : measureEditing;
   Samples ours;
   Samples theirs;
   for (int run = 0; run < options.runs; ++run) {
     ::setenv("XDG_CACHE_HOME", (folder / "ours" / name / ".cache").c_str(), 1);
-    measureEditing({{cudals, {"--stdio"}}, true}, ourFile, ours);
+    measure({{cudals, {"--stdio"}}, true}, ourFile, ours);
     ::setenv("XDG_CACHE_HOME", (folder / "theirs" / name / ".cache").c_str(), 1);
-    measureEditing({{*clangd, {"--log=error", "--background-index=false"}}}, theirFile, theirs);
+    measure({{*clangd, {"--log=error", "--background-index=false"}}}, theirFile, theirs);
   }
   fmt::print(
       "\n| {} (ms; MiB for memory) | cudals | clangd | clangd ÷ cudals |\n|---|---|---|---|\n",
@@ -90,8 +96,9 @@ void compare(const std::string& name, const Options& options, const std::string&
   for (const auto& [figure, samples] : ours)
     fmt::print("| {} | {:.1f} | {:.1f} | {:.2f} |\n", figure, median(samples),
                median(theirs[figure]), median(theirs[figure]) / median(samples));
-  fmt::print("\nThe checks add {:.0f}%.\n",
-             100 * (median(ours[kWithChecks]) / median(ours[kWithoutChecks]) - 1));
+  if (ours.contains(kWithChecks))
+    fmt::print("\nThe checks add {:.0f}%.\n",
+               100 * (median(ours[kWithChecks]) / median(ours[kWithoutChecks]) - 1));
   std::fflush(stdout);
 }
 
@@ -101,9 +108,10 @@ int run(int argc, char** argv) {
   app.add_option("--runs", options.runs, "Runs of each server, taken in turns")
       ->check(CLI::PositiveNumber);
   app.add_option("--clangd", options.clangd, "The clangd to run");
-  app.add_option("--cutlass", options.cutlass, "CUTLASS's include folder, for the case cute");
+  app.add_option("--cutlass", options.cutlass,
+                 "CUTLASS's include folder, for the cases cute and template");
   app.add_option("--case", options.cases, "Which files to measure")
-      ->check(CLI::IsMember({"plain", "thrust", "cute"}));
+      ->check(CLI::IsMember({"plain", "thrust", "cute", "template"}));
   app.add_flag("--growth", options.growth, "Measure instead how cudals check grows with its input");
   CLI11_PARSE(app, argc, argv);
 
@@ -116,8 +124,8 @@ int run(int argc, char** argv) {
     return 0;
   }
   for (const std::string& name : options.cases) {
-    if (name == "cute" && options.cutlass.empty())
-      fmt::print("\nThe case cute is left out: it needs --cutlass.\n");
+    if (usesCute(name) && options.cutlass.empty())
+      fmt::print("\nThe case {} is left out: it needs --cutlass.\n", name);
     else
       compare(name, options, cudals, folder);
   }

@@ -118,10 +118,20 @@ const steps = {
     assert.equal(await count(MESSAGE, "clangd"), 0);
   },
 
+  async "a mistake in .cudals.json is marked by the schema"() {
+    fs.writeFileSync(path.join(session.workspace, ".cudals.json"), '// A comment.\n{ "flags": 3 }');
+    await session.page.keyboard.press("F1");
+    await session.pick(".cudals.json");
+    await session.see(".tab.active", ".cudals.json");
+    await session.command("View: Focus Problems");
+    await session.see(".markers-panel .monaco-list-row", "Incorrect type");
+    assert.equal(await count(".markers-panel .monaco-list-row", "Comments are not permitted"), 0);
+  },
+
   async "a template's lens switches its instance, and hover draws a tensor"() {
     const flags = [`-I${path.join(build, "tools/cutlass/include")}`, "--expt-relaxed-constexpr"];
     writeJson(path.join(session.workspace, "cute/.cudals.json"), { flags, architectures: ["sm_80"] });
-    await session.page.setViewportSize({ width: 1200, height: 860 });
+    await session.command("View: Toggle Panel Visibility");
     await session.command("View: Close All Editors");
     await session.page.keyboard.press("F1");
     await session.pick("stage.cuh");
@@ -130,20 +140,11 @@ const steps = {
     await session.see(LENS, /shown\sas\sstage<Halves<8>>/);
     await session.see(".view-line", /=\s512/);
     if (hasNvcc) await session.see(LENS, /\d+\sregisters/);
-    await (await word(/tile\(i\)/, "tile")).hover();
-    await session.see(".monaco-hover", "The bank in which each element starts");
+    await (await word(/=\sin\[i\]/, "tile")).hover();
+    await (await session.see(".monaco-hover", "The bank in which each element starts")).hover();
+    await session.page.mouse.wheel(0, 120);
     await session.page.screenshot({ path: path.join(build, "templates.png") });
     await session.page.keyboard.press("Escape");
-  },
-
-  async "a mistake in .cudals.json is marked by the schema"() {
-    fs.writeFileSync(path.join(session.workspace, ".cudals.json"), '// A comment.\n{ "flags": 3 }');
-    await session.page.keyboard.press("F1");
-    await session.pick("./.cudals.json", ".cudals.json");
-    await session.see(".tab.active", ".cudals.json");
-    await session.command("View: Focus Problems");
-    await session.see(".markers-panel .monaco-list-row", "Incorrect type");
-    assert.equal(await count(".markers-panel .monaco-list-row", "Comments are not permitted"), 0);
   },
 };
 

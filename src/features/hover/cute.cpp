@@ -3,6 +3,7 @@
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/DeclTemplate.h>
+#include <llvm/ADT/StringExtras.h>
 
 namespace cudals::features::hover {
 namespace {
@@ -81,7 +82,8 @@ bool addCuteType(QualType type, const ASTContext& context, model::Hover& hover) 
     facts.push_back("In " + described->memory);
   if (const auto [swizzle, unit] = StringRef(described->swizzle).split(", "); !swizzle.empty())
     facts.push_back(fmt::format("Swizzle: {}, {}", asCode(swizzle), unit.str()));
-  hover.add(Passage::list(facts));
+  // On one line, so that the drawing shows without scrolling.
+  hover.add(Passage::prose(llvm::join(facts, " · ")));
   hover.add(Passage::prose(described->caption));
   hover.add(Passage::code(described->drawing));
   return true;
