@@ -35,6 +35,7 @@ public:
 
   void launchBegins(const eval::Launch&) override {
     looks_.clear();
+    uncoalesced_.clear();
     mildlyConflicting_.clear();
   }
 
@@ -60,7 +61,7 @@ public:
       // A stand-in size that the kernel tests indices against is an extent, and so not small.
       const bool isRowApart = address.term != first.term && !address.is(eval::Scalar::Unknown) &&
                               address.sources != 0 &&
-                              !(address.sources & ~evaluation.assumedSources());
+                              !(address.sources & ~evaluation.block()->assumedSources);
       usesStandIn |= isRowApart;
       if (address.object != first.object || (address.term != first.term && !isRowApart) ||
           address.is(eval::Scalar::Varies) || address.bits < 0 || address.bits > eval::Extent::kFar)
@@ -84,10 +85,13 @@ private:
     // One field of small neighbouring structs wastes little: the next access finds the rest cached.
     const bool isDense = sectors.back() - sectors.front() < used && used < 24;
     if (used < 16 || used < 4 * needed || isDense ||
-        reporter.hasReported("uncoalesced-access", access.site))
+        reporter.hasReported(CheckId::UncoalescedAccess, access.site))
+      return;
+    // One change of how the threads are laid over an array mends all its accesses.
+    if (!uncoalesced_.insert(&target(access)).second)
       return;
     reporter.report(
-        "uncoalesced-access", access.site,
+        CheckId::UncoalescedAccess, access.site,
         fmt::format("a warp touches {} sectors of 32 bytes where {} would do: neighbouring "
                     "threads are {} apart{}",
                     used, needed,
@@ -103,14 +107,14 @@ private:
     const int ways = *llvm::max_element(load);
     // A single pair of lanes that collide is not worth a change.
     const bool isThroughout = words.size() == kBanks && !llvm::is_contained(load, 1);
-    if (ways < (isThroughout ? 2 : 4) || reporter.hasReported("bank-conflict", access.site))
+    if (ways < (isThroughout ? 2 : 4) || reporter.hasReported(CheckId::BankConflict, access.site))
       return;
     // One change of an array's layout mends all its mild conflicts.
     if (ways < 4 && !mildlyConflicting_.insert(target(access).decl).second)
       return;
     reporter.noteObject(
         reporter.report(
-            "bank-conflict", access.site,
+            CheckId::BankConflict, access.site,
             fmt::format("{}-way bank conflict: {} lanes of a warp use different words of "
                         "bank {}{}",
                         ways, ways, llvm::max_element(load) - load.begin(), reporter.inLaunch())),
@@ -118,6 +122,7 @@ private:
   }
 
   llvm::DenseMap<const clang::Stmt*, int> looks_;
+  std::set<const eval::Object*> uncoalesced_;
   std::set<const clang::NamedDecl*> mildlyConflicting_;
 };
 

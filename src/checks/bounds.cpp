@@ -68,14 +68,14 @@ private:
   void checkExtent(const eval::Access& access, const eval::Object& object) {
     const Scalar& size = object.size;
     const bool isShared = object.space == eval::Space::Shared;
-    const std::string_view id = isShared ? "shared-out-of-bounds" : "global-out-of-bounds";
+    const CheckId id = isShared ? CheckId::SharedOutOfBounds : CheckId::GlobalOutOfBounds;
     if (object.isDynamicShared && size.isNull())
       return;
     // A stand-in size is a witness only if the allocation and the indices come from the same ones.
     const bool usesStandIn = size.is(Scalar::Assumed) && !size.is(Scalar::Unknown) && !isShared &&
-                             !evaluation.standInsRejected();
+                             !evaluation.launch()->standInsRejected;
     const std::int64_t end = size.isKnown() || usesStandIn ? size.bits : INT64_MAX;
-    if (!isShared && (end == INT64_MAX || (evaluation.assumedSources() & ~size.sources)))
+    if (!isShared && (end == INT64_MAX || (evaluation.block()->assumedSources & ~size.sources)))
       return;
     int witness = -1;
     (usesStandIn ? evaluation.path().certain() : sureLanes()).forEach([&](int lane) {
@@ -90,10 +90,10 @@ private:
     if (witness < 0 && !leavesRow)
       return;
     if (isShared)
-      reporter.doubtShape();
+      reporter.rejectShape();
     if (reporter.hasReported(id, access.site) ||
         (usesStandIn &&
-         (evaluation.assumedSources() | access.address[witness].sources) != size.sources))
+         (evaluation.block()->assumedSources | access.address[witness].sources) != size.sources))
       return;
     std::string message;
     if (leavesRow) {
@@ -134,7 +134,7 @@ private:
           address.object == first.object && address.term == first.term)
         witness = lane;
     });
-    if (witness < 0 || reporter.hasReported("misaligned-access", access.site) ||
+    if (witness < 0 || reporter.hasReported(CheckId::MisalignedAccess, access.site) ||
         isPacked(access.site.statement))
       return;
     const std::string where =
@@ -144,7 +144,7 @@ private:
                           counted(std::abs(access.address[witness].bits - first.bits), "byte"),
                           reporter.thread(lanes.first()));
     reporter.noteObject(
-        reporter.report("misaligned-access", access.site,
+        reporter.report(CheckId::MisalignedAccess, access.site,
                         fmt::format("{} {} {} {}, but the type needs a multiple of {}{}",
                                     reporter.thread(witness), verbOf(access),
                                     counted(access.size, "byte"), where, access.alignment,

@@ -4,39 +4,41 @@
 
 #include <memory>
 
-namespace clang {
-class FunctionDecl;
-} // namespace clang
+/// The list of checks: one line for each file, which may give several ids. An id's page in
+/// `docs/checks/` makes its `CheckId`, and gives its title and its severity. The checks hear of an
+/// event in this order.
+#define CUDALS_CHECKS(CHECK)                                                                       \
+  CHECK(checkLaunchLimits)                                                                         \
+  CHECK(checkMemorySpaces)                                                                         \
+  CHECK(checkTransfers)                                                                            \
+  CHECK(checkLifetimes)                                                                            \
+  CHECK(checkPendingWork)                                                                          \
+  CHECK(checkBounds)                                                                               \
+  CHECK(checkInitialization)                                                                       \
+  CHECK(checkRaces)                                                                                \
+  CHECK(checkConvergence)                                                                          \
+  CHECK(checkAccessPatterns)                                                                       \
+  CHECK(checkSwappedLaunches)                                                                      \
+  CHECK(checkDroppedErrors)                                                                        \
+  CHECK(checkDoubleLiterals)
 
-/// Every check. Each also has a page in `docs/checks/`, which gives its title and its severity.
 namespace cudals::checks {
 
-// Those that watch the evaluator.
-std::unique_ptr<Check> checkLaunchLimits(Reporter& reporter);
-std::unique_ptr<Check> checkMemorySpaces(Reporter& reporter);
-std::unique_ptr<Check> checkTransfers(Reporter& reporter);
-std::unique_ptr<Check> checkLifetimes(Reporter& reporter);
-std::unique_ptr<Check> checkPendingWork(Reporter& reporter);
-std::unique_ptr<Check> checkBounds(Reporter& reporter);
-std::unique_ptr<Check> checkInitialization(Reporter& reporter);
-std::unique_ptr<Check> checkRaces(Reporter& reporter);
-std::unique_ptr<Check> checkConvergence(Reporter& reporter);
-std::unique_ptr<Check> checkAccessPatterns(Reporter& reporter);
+#define CUDALS_DECLARE_CHECK(make) std::unique_ptr<Check> make(Reporter& reporter);
+CUDALS_CHECKS(CUDALS_DECLARE_CHECK)
+#undef CUDALS_DECLARE_CHECK
 
-inline constexpr std::array kEvaluatingChecks{
-    checkLaunchLimits, checkMemorySpaces,   checkTransfers, checkLifetimes,   checkPendingWork,
-    checkBounds,       checkInitialization, checkRaces,     checkConvergence, checkAccessPatterns};
-
-/// The file's function definitions that have no errors: lambdas and instantiations too.
-using Functions = llvm::ArrayRef<const clang::FunctionDecl*>;
-
-// Those that read the syntax.
-void checkSwappedLaunches(Reporter& reporter, Functions functions);
-void checkDroppedErrors(Reporter& reporter, Functions functions);
-void checkDoubleLiterals(Reporter& reporter, Functions functions);
-void checkConstantAssignments(Reporter& reporter, Functions functions);
-
-inline constexpr std::array kSyntaxChecks{checkSwappedLaunches, checkDroppedErrors,
-                                          checkDoubleLiterals, checkConstantAssignments};
+/// A check that only reads the syntax.
+inline std::unique_ptr<Check> makeSyntaxCheck(Reporter& reporter,
+                                              void (*read)(Reporter&, Functions)) {
+  struct SyntaxCheck : Check {
+    using Check::Check;
+    void readSyntax(Functions functions) override { read(reporter, functions); }
+    void (*read)(Reporter&, Functions) = nullptr;
+  };
+  auto check = std::make_unique<SyntaxCheck>(reporter);
+  check->read = read;
+  return check;
+}
 
 } // namespace cudals::checks

@@ -44,7 +44,7 @@ public:
     else if (barrier.scope == eval::Barrier::Scope::Grid)
       gridBarriers_.push_back(barrier.site);
     if (const Lanes chosen = chosenByData(); barrier.isExact && chosen.count() > 1)
-      reporter.report("divergent-barrier", barrier.site,
+      reporter.report(CheckId::DivergentBarrier, barrier.site,
                       "each thread's own data decides whether it comes to this barrier" +
                           reporter.inLaunch());
     for (SkippedBarrier& earlier : barriers_)
@@ -78,9 +78,9 @@ public:
         }
         rest &= ~mask;
         if (std::popcount(chosen.warp(warp) & mask) > 1 &&
-            !reporter.hasReported("warp-mask", operation.site))
+            !reporter.hasReported(CheckId::WarpMask, operation.site))
           reporter.report(
-              "warp-mask", operation.site,
+              CheckId::WarpMask, operation.site,
               fmt::format("each thread's own data decides whether it calls `{}`, but the mask "
                           "is always {:#010x}{}",
                           operation.name.str(), mask, reporter.inLaunch()));
@@ -92,13 +92,13 @@ public:
   void blockEnds(bool finished) override {
     for (const SkippedBarrier& barrier : barriers_)
       if (barrier.missing.any() && (finished || barrier.isSettled))
-        reporter.report("divergent-barrier", barrier.site,
+        reporter.report(CheckId::DivergentBarrier, barrier.site,
                         fmt::format("{} waits at this barrier, but {} does not come to it{}",
                                     reporter.thread(barrier.arrived.first(), laterBlock()),
                                     reporter.thread(barrier.missing.first()), reporter.inLaunch()));
     if (finished) {
       for (const Meeting& meeting : meetings_)
-        if (meeting.missing != 0 && !reporter.hasReported("warp-mask", meeting.site))
+        if (meeting.missing != 0 && !reporter.hasReported(CheckId::WarpMask, meeting.site))
           reportAbsent(meeting);
       if (countsGridBarriers_)
         compareGridBarriers();
@@ -129,15 +129,15 @@ private:
   /// The threads whose presence shows that others are absent. A stand-in size does no harm to that
   /// as long as all threads follow it alike.
   Lanes witnesses() const {
-    if (evaluation.assumedSources() != 0 && evaluation.standInsRejected())
+    if (evaluation.block()->assumedSources != 0 && evaluation.launch()->standInsRejected)
       return {};
-    return evaluation.standInsDivide() ? sureLanes() : evaluation.path().certain();
+    return evaluation.block()->standInsDivide ? sureLanes() : evaluation.path().certain();
   }
 
   /// The threads that are here, or else go on elsewhere, as a value that each of them read decides.
   Lanes chosenByData() const {
     const eval::Path& path = evaluation.path();
-    return (path.active & path.dataDependent & living_) - path.doubtful;
+    return (path.active & path.dataDependent & living_) - path.uncertain;
   }
 
   const eval::Dim3* laterBlock() const {
@@ -164,8 +164,8 @@ private:
   }
 
   void reportLeftOut(const eval::WarpOperation& operation, int lane, std::uint32_t mask) {
-    if (!reporter.hasReported("warp-mask", operation.site))
-      reporter.report("warp-mask", operation.site,
+    if (!reporter.hasReported(CheckId::WarpMask, operation.site))
+      reporter.report(CheckId::WarpMask, operation.site,
                       fmt::format("{} calls `{}` as lane {}, which the mask {:#010x} leaves out{}",
                                   reporter.thread(lane, laterBlock()), operation.name.str(),
                                   lane % kLanesPerWarp, mask, reporter.inLaunch()));
@@ -174,7 +174,7 @@ private:
   void reportAbsent(const Meeting& meeting) {
     const int bit = std::countr_zero(meeting.missing);
     reporter.report(
-        "warp-mask", meeting.site,
+        CheckId::WarpMask, meeting.site,
         fmt::format("{} lane {}, but {} has not exited and does not call `{}` here{}",
                     meeting.maskIsWritten ? fmt::format("the mask {:#010x} names", meeting.mask)
                                           : "the tile includes",
@@ -187,14 +187,15 @@ private:
       firstGridBarriers_ = gridBarriers_;
       return;
     }
-    if (firstGridBarriers_->size() == gridBarriers_.size() || evaluation.assumedSources() != 0)
+    if (firstGridBarriers_->size() == gridBarriers_.size() ||
+        evaluation.block()->assumedSources != 0)
       return;
     const bool hasMore = gridBarriers_.size() > firstGridBarriers_->size();
     const std::vector<eval::Site>& more = hasMore ? gridBarriers_ : *firstGridBarriers_;
     const std::vector<eval::Site>& fewer = hasMore ? *firstGridBarriers_ : gridBarriers_;
     const auto skipped =
         std::ranges::mismatch(more, fewer, {}, &eval::Site::statement, &eval::Site::statement);
-    reporter.report("divergent-barrier", *skipped.in1,
+    reporter.report(CheckId::DivergentBarrier, *skipped.in1,
                     fmt::format("one block passes {} of the grid, but another passes {}{}",
                                 counted(more.size(), "barrier"), fewer.size(),
                                 reporter.inLaunch()));

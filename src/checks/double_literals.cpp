@@ -177,7 +177,7 @@ bool keepsValueInFloat(const Operands& operands, const ASTContext& context) {
 void report(Reporter& reporter, const Operands& operands, bool isGeneric, bool isCertain) {
   const FloatingLiteral* first = operands.literals.front();
   model::Diagnostic* finding = reporter.report(
-      "double-precision-literal", eval::Site{first},
+      CheckId::DoublePrecisionLiteral, eval::Site{first},
       fmt::format("{} is a `double`, so this `float` arithmetic runs in double precision",
                   reporter.quoted(first)));
   // Another instantiation may be for doubles.
@@ -195,9 +195,7 @@ void report(Reporter& reporter, const Operands& operands, bool isGeneric, bool i
   finding->fixes.push_back(std::move(fix));
 }
 
-} // namespace
-
-void checkDoubleLiterals(Reporter& reporter, Functions functions) {
+void findDoubleLiterals(Reporter& reporter, Functions functions) {
   WrittenTypes types(reporter.unit());
   for (const FunctionDecl* function : functions) {
     if (cuda::executionSpaceOf(*function) == cuda::ExecutionSpace::Host)
@@ -216,6 +214,12 @@ void checkDoubleLiterals(Reporter& reporter, Functions functions) {
       return false;
     });
   }
+}
+
+} // namespace
+
+std::unique_ptr<Check> checkDoubleLiterals(Reporter& reporter) {
+  return makeSyntaxCheck(reporter, findDoubleLiterals);
 }
 
 } // namespace cudals::checks

@@ -2,8 +2,10 @@
 
 #include "checks.h"
 #include "cudals/cuda/attributes.h"
+#include "cudals/cuda/calls.h"
 #include "cudals/cuda/evaluator/syntax.h"
 
+#include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtCXX.h>
 #include <fmt/format.h>
@@ -13,14 +15,25 @@ namespace {
 
 using namespace clang;
 
-constexpr std::string_view kId = "unchecked-error";
-/// A function that checks nothing needs one change of habit, not a hint on every line.
-constexpr int kMaxPerFunction = 3;
+constexpr CheckId kId = CheckId::UncheckedError;
+/// Code that checks nothing needs one change of habit, not a hint on every line.
+constexpr int kMaxCallsPerFile = 3;
 constexpr int kMaxDepth = 4;
 
+bool does(const FunctionDecl* function, std::initializer_list<cuda::Operation> operations) {
+  const cuda::KnownCall* known = cuda::findCall(eval::identifierOf(function));
+  return known != nullptr && llvm::is_contained(operations, known->operation);
+}
+
 bool isLastErrorQuery(const FunctionDecl* function) {
-  return llvm::is_contained({"cudaGetLastError", "cudaPeekAtLastError"},
-                            eval::identifierOf(function));
+  return does(function, {cuda::Operation::TakeError, cuda::Operation::PeekAtError});
+}
+
+/// A program can do nothing about a failure of these.
+bool cleansUp(const FunctionDecl* function) {
+  using enum cuda::Operation;
+  return does(function,
+              {Free, FreePinned, FreeArray, DestroyStream, DestroyEvent, DestroyGraph, Reset});
 }
 
 const Stmt* withoutCleanups(const Stmt* statement) {
@@ -98,7 +111,6 @@ public:
     if (isa<CXXDestructorDecl>(function) ||
         cuda::executionSpaceOf(function) != cuda::ExecutionSpace::Host)
       return;
-    count_ = 0;
     const Stmt* valued = nullptr;
     eval::walk(function.getBody(), [&](const Stmt& statement) {
       if (const auto* expression = dyn_cast<StmtExpr>(&statement))
@@ -111,15 +123,19 @@ public:
                    isa<CompoundStmt>(statement) ? ArrayRef(children).drop_front(index + 1)
                                                 : ArrayRef<const Stmt*>());
       }
-      if (isa<CUDAKernelCallExpr>(statement) && !isFollowedByQuery(function, statement, 0))
-        report(statement, "nothing reads this launch's error: call `cudaGetLastError` after it");
+      if (isa<CUDAKernelCallExpr>(statement) && !hasReportedLaunch_ &&
+          !isFollowedByQuery(function, statement, 0))
+        hasReportedLaunch_ =
+            reporter_.report(
+                kId, eval::Site{&statement},
+                "nothing reads this launch's error: call `cudaGetLastError` after it") != nullptr;
       return !isa<LambdaExpr>(statement);
     });
   }
 
 private:
   void report(const Stmt& statement, std::string message) {
-    if (count_++ < kMaxPerFunction)
+    if (count_++ < kMaxCallsPerFile)
       reporter_.report(kId, eval::Site{&statement}, std::move(message));
   }
 
@@ -139,7 +155,7 @@ private:
     // Asking for the last error and dropping it is how one clears an old one.
     if (const CallExpr* call = fallibleCall(statement);
         call && (followsLaunch || !isLastErrorQuery(call->getDirectCallee())) &&
-        !takesError(call->getDirectCallee()))
+        !takesError(call->getDirectCallee()) && !cleansUp(call->getDirectCallee()))
       report(*call, fmt::format("the error that {} returns is dropped", nameOf(*call)));
   }
 
@@ -168,7 +184,7 @@ private:
     if (!callee || isa<CUDAKernelCallExpr>(call) || isLastErrorQuery(callee))
       return isLastErrorQuery(callee);
     // A launch that cannot be captured spoils the capture.
-    if (eval::identifierOf(callee) == "cudaStreamEndCapture")
+    if (does(callee, {cuda::Operation::EndCapture}))
       return true;
     if (depth >= kMaxDepth ||
         reporter_.unit().sourceManager().isInSystemHeader(callee->getLocation()))
@@ -195,6 +211,9 @@ private:
       return found;
     if (const auto* method = dyn_cast<CXXMethodDecl>(&function);
         method && method->getParent()->isLambda())
+      return true;
+    // A library's callers are in other files, and may ask. Python, which calls PyTorch's, cannot.
+    if (!isProgram_ && function.isExternallyVisible() && callsOf(function).empty())
       return true;
     const auto [entry, isNew] = checkedByCallers_.try_emplace(function.getCanonicalDecl(), false);
     if (!isNew)
@@ -226,16 +245,28 @@ private:
   std::map<const FunctionDecl*, bool> querying_;
   std::map<const FunctionDecl*, bool> checkedByCallers_;
   std::map<const FunctionDecl*, std::vector<Call>> calls_;
+  /// Whether the file's functions are all that can follow a launch.
+  const bool isProgram_ = llvm::any_of(functions_, std::mem_fn(&FunctionDecl::isMain)) ||
+                          !reporter_.unit()
+                               .context()
+                               .getTranslationUnitDecl()
+                               ->lookup(&reporter_.unit().context().Idents.get("c10"))
+                               .empty();
   int count_ = 0;
+  bool hasReportedLaunch_ = false;
 };
 
-} // namespace
-
-void checkDroppedErrors(Reporter& reporter, Functions functions) {
+void findDroppedErrors(Reporter& reporter, Functions functions) {
   DroppedErrors errors(reporter, functions);
   for (const FunctionDecl* function : functions)
     if (!function->isDependentContext())
       errors.check(*function);
+}
+
+} // namespace
+
+std::unique_ptr<Check> checkDroppedErrors(Reporter& reporter) {
+  return makeSyntaxCheck(reporter, findDroppedErrors);
 }
 
 } // namespace cudals::checks

@@ -1,13 +1,15 @@
 #include "exploration.h"
 
-#include "block_shapes.h"
+#include "coverage.h"
 #include "cudals/cuda/attributes.h"
+#include "cudals/cuda/calls.h"
+#include "cudals/cuda/evaluator/scenarios.h"
 #include "cudals/cuda/evaluator/syntax.h"
 #include "cudals/cuda/launch_syntax.h"
 
 #include <clang/AST/ASTLambda.h>
 #include <clang/AST/ExprCXX.h>
-#include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/SetVector.h>
 #include <spdlog/spdlog.h>
 
 namespace cudals::checks {
@@ -16,14 +18,14 @@ namespace {
 using namespace clang;
 using model::Diagnostic;
 
-/// A file's steps grow with its size, as the time to parse it does.
-constexpr std::int64_t kStepsPerByte = 400;
-constexpr std::int64_t kFewestStepsPerFile = 3'000'000;
-constexpr std::int64_t kMostStepsPerFile = 6'000'000;
-/// Further instantiations of a template are evaluated only where a launch leads to them.
-constexpr int kMaxInstantiations = 4;
-constexpr std::int64_t kStepsPerLaunch = 1'200'000;
-constexpr std::int64_t kFewestSteps = 40'000;
+/// Each host function that is run, and each kernel, has steps of its own. So what is found in one
+/// depends neither on the rest of the file nor on the machine. A million take about 15 ms.
+constexpr eval::RunOptions kOptions{
+    .hostSteps = 1'000'000, .stepsPerLaunch = 800'000, .stepsPerKernel = 1'600'000};
+/// A search for leaks alone runs no kernel.
+constexpr eval::RunOptions kHostAlone{.hostSteps = 160'000};
+/// Further instances of a template are evaluated only where a launch leads to them.
+constexpr int kMaxInstances = 4;
 /// A size that no block divides, to try grids that are rounded up.
 constexpr std::int64_t kRaggedSize = 3001;
 
@@ -31,172 +33,186 @@ constexpr std::int64_t kRaggedSize = 3001;
 struct Interest {
   SmallVector<const Stmt*, 2> launches;
   SmallVector<const FunctionDecl*, 4> callees;
+  /// Itself, or in a function that it calls.
   bool usesRuntime = false;
-  bool allocates = false;
   bool returnsAfterAllocating = false;
 };
 
 Interest interestOf(const FunctionDecl& function) {
   Interest interest;
-  const auto visit = [&](const Stmt& part) {
+  bool allocates = false;
+  eval::walk(function.getBody(), [&](const Stmt& part) {
     const auto* call = dyn_cast<CallExpr>(&part);
-    const auto launch = call ? cuda::asLaunchOrWrapped(*call) : std::nullopt;
-    if (launch && !launch->isWrapped)
+    if (call != nullptr && cuda::asLaunch(*call))
       interest.launches.push_back(call);
-    interest.usesRuntime |= launch.has_value();
-    interest.returnsAfterAllocating |= interest.allocates && isa<ReturnStmt>(part);
+    interest.returnsAfterAllocating |= allocates && isa<ReturnStmt>(part);
     if (const auto* construction = dyn_cast<CXXConstructExpr>(&part))
       interest.callees.push_back(construction->getConstructor()->getCanonicalDecl());
     if (const FunctionDecl* callee = call ? call->getDirectCallee() : nullptr) {
-      const StringRef name = eval::identifierOf(callee);
-      interest.usesRuntime |= name.starts_with("cudaM") || name.starts_with("cudaFree") ||
-                              name == "cudaHostAlloc" || name == "cudaGetSymbolAddress";
-      interest.allocates |= name.starts_with("cudaMalloc") || name == "cudaHostAlloc";
+      const cuda::KnownCall* known = cuda::findCall(eval::identifierOf(callee));
+      interest.usesRuntime |= known != nullptr && known->touchesMemory();
+      allocates |= known != nullptr && known->allocates();
       interest.callees.push_back(callee->getCanonicalDecl());
     }
     return true;
-  };
-  eval::walk(function.getBody(), visit);
+  });
+  interest.usesRuntime |= !interest.launches.empty();
   return interest;
 }
 
-class Exploration {
-public:
-  Exploration(eval::Evaluator& evaluator, Reporter& reporter, Functions functions)
-      : evaluator_(evaluator), reporter_(reporter) {
-    std::map<const FunctionDecl*, int> instantiations;
-    for (const FunctionDecl* function : functions) {
-      if (const FunctionDecl* pattern = function->getTemplateInstantiationPattern();
-          pattern && ++instantiations[pattern] > kMaxInstantiations)
-        continue;
-      const cuda::ExecutionSpace space = cuda::executionSpaceOf(*function);
-      if (function->isDependentContext() || isLambdaCallOperator(function))
-        continue;
-      if (space == cuda::ExecutionSpace::Kernel)
-        kernels_.insert({function->getCanonicalDecl(), {}});
-      else if (space == cuda::ExecutionSpace::Host)
-        hosts_.insert({function->getCanonicalDecl(), interestOf(*function)});
-    }
-    spreadInterest();
-  }
+bool isOneOf(const Diagnostic& finding, std::initializer_list<CheckId> ids) {
+  return llvm::any_of(ids, [&](CheckId id) { return finding.code == nameOf(id); });
+}
 
-  Results run() && {
-    for (const auto& [function, interest] : hosts_) {
-      if (!function->isMain())
-        continue;
-      const bool stopsEarly = !runHost(*function, true).allocates && interest.usesRuntime;
-      if (function->getNumParams() > 0 &&
-          (stopsEarly ||
-           llvm::any_of(hosts_, [&](const auto& host) { return missesLaunch(host.second); })))
-        runHost(*function, false);
-    }
-    // Callers first, since they know more of what their callees are given.
-    for (const bool wantsCalled : {false, true})
-      for (const auto& [function, interest] : hosts_)
-        if (interest.usesRuntime && called_.contains(function) == wantsCalled &&
-            !function->isMain() && (!evaluator_.hasEntered(*function) || missesLaunch(interest)))
-          runHost(*function, true);
-    for (const auto& [kernel, known] : kernels_)
-      if (!evaluator_.hasEntered(*kernel))
-        runKernel(*kernel, known);
-    for (const auto& [function, interest] : hosts_)
-      if (interest.returnsAfterAllocating && called_.contains(function))
-        findLeaksOnOtherPaths(*function);
-    spdlog::debug("checks: {} steps", budget_ - stepsLeft_);
-    return {std::move(findings_), unchecked()};
+/// Counts the instances of each template.
+class InstanceLimit {
+public:
+  bool admits(const FunctionDecl& function) {
+    const FunctionDecl* pattern = function.getTemplateInstantiationPattern();
+    return pattern == nullptr || ++counts_[pattern] <= kMaxInstances;
   }
 
 private:
-  /// A function counts as checked once one run of it has had enough steps.
-  void noteRun(const FunctionDecl& function, bool ranOutOfSteps) {
-    lackedSteps_.insert({function.getCanonicalDecl(), true}).first->second &= ranOutOfSteps;
-  }
+  llvm::DenseMap<const FunctionDecl*, int> counts_;
+};
 
-  std::vector<model::Note> unchecked() const {
-    const frontend::ParsedUnit& unit = reporter_.unit();
-    std::map<Location, std::string> byPlace;
-    for (const auto& [function, lacked] : lackedSteps_) {
-      const FunctionDecl* definition = function->getDefinition();
-      if (!lacked || definition == nullptr || unit.isInThirdParty(definition->getLocation()))
-        continue;
-      if (const std::optional<Location> place = unit.locationOf(definition->getLocation()))
-        byPlace.emplace(*place, fmt::format("the checks ran out of steps {} '{}'",
-                                            evaluator_.hasEntered(*function) ? "in" : "before",
-                                            function->getNameAsString()));
+class Exploration {
+public:
+  Exploration(eval::Evaluator& evaluator, Reporter& reporter, const Subjects& subjects)
+      : evaluator_(evaluator), reporter_(reporter), unit_(reporter.unit()), subjects_(subjects),
+        coverage_(unit_) {
+    InstanceLimit limit;
+    for (const FunctionDecl* function :
+         llvm::concat<const FunctionDecl* const>(subjects.functions, subjects.callers))
+      if (!function->isDependentContext() && !isLambdaCallOperator(function) &&
+          cuda::executionSpaceOf(*function) == cuda::ExecutionSpace::Host &&
+          limit.admits(*function))
+        roots_.insert(function->getCanonicalDecl());
+    for (const FunctionDecl* kernel : subjects.kernels) {
+      coverage_.list(*kernel);
+      if (!kernel->isDependentContext())
+        kernels_.insert({kernel->getCanonicalDecl(), {}});
     }
-    std::vector<model::Note> notes;
-    notes.reserve(byPlace.size());
-    for (auto& [place, message] : byPlace)
-      notes.push_back({place, std::move(message)});
-    return notes;
+    findInterests();
   }
 
-  void spreadInterest() {
-    for (bool changed = true; std::exchange(changed, false);)
-      for (auto& [function, interest] : hosts_)
-        for (const FunctionDecl* callee : interest.callees) {
-          called_.insert(callee);
-          if (const auto* found = hosts_.find(callee);
-              !interest.usesRuntime && found != hosts_.end() && found->second.usesRuntime)
-            changed = interest.usesRuntime = true;
-        }
+  Results run() && {
+    for (const FunctionDecl* function : roots_)
+      if (function->isMain())
+        runMain(*function);
+    // Callers first, since they know more of what their callees are given.
+    for (const bool wantsCalled : {false, true})
+      for (const FunctionDecl* function : roots_)
+        if (interests_[function].usesRuntime && called_.contains(function) == wantsCalled &&
+            !function->isMain() && (!evaluator_.hasEntered(*function) || missesLaunch(function)))
+          runHost(*function, kOptions);
+    InstanceLimit limit;
+    for (const auto& [kernel, known] : kernels_)
+      if (limit.admits(*kernel) && !evaluator_.hasEntered(*kernel))
+        runKernel(*kernel, known);
+    for (const FunctionDecl* function : roots_)
+      if (interests_[function].returnsAfterAllocating && called_.contains(function))
+        findLeaksOnOtherPaths(*function);
+    spdlog::debug("checks: {} steps", steps_);
+    results_.coverage = coverage_.describe();
+    return std::move(results_);
   }
 
-  bool missesLaunch(const Interest& interest) const {
-    return llvm::any_of(interest.launches,
+private:
+  /// What a launch that could not be evaluated tells of its kernel.
+  struct Unlaunched {
+    eval::Dim3 block{};
+    std::optional<Range> anchor;
+  };
+
+  /// The roots' and those of the project's functions that they reach, in headers too.
+  void findInterests() {
+    std::vector<const FunctionDecl*> waiting(roots_.begin(), roots_.end());
+    std::vector<const FunctionDecl*> users;
+    llvm::DenseMap<const FunctionDecl*, SmallVector<const FunctionDecl*, 2>> callers;
+    while (!waiting.empty()) {
+      const FunctionDecl* function = waiting.back();
+      waiting.pop_back();
+      const Interest& interest = interests_[function] = interestOf(*function);
+      if (interest.usesRuntime)
+        users.push_back(function);
+      for (const FunctionDecl* callee : interest.callees) {
+        callers[callee].push_back(function);
+        if (called_.insert(callee).second && !roots_.contains(callee) && callee->hasBody() &&
+            !cuda::isKernel(*callee) && !unit_.isInThirdParty(callee->getLocation()))
+          waiting.push_back(callee);
+      }
+    }
+    for (std::size_t next = 0; next < users.size(); ++next)
+      for (const FunctionDecl* caller : callers[users[next]])
+        if (!std::exchange(interests_[caller].usesRuntime, true))
+          users.push_back(caller);
+  }
+
+  bool missesLaunch(const FunctionDecl* function) {
+    return llvm::any_of(interests_[function].launches,
                         [&](const Stmt* launch) { return !evaluator_.hasReached(*launch); });
-  }
-
-  /// Shares the remaining steps among the kernels that have not had any.
-  std::optional<eval::RunOptions> nextOptions() const {
-    if (stepsLeft_ < kFewestSteps)
-      return std::nullopt;
-    const std::int64_t waiting = llvm::count_if(
-        kernels_, [&](const auto& kernel) { return !evaluator_.hasEntered(*kernel.first); });
-    return eval::RunOptions{
-        .steps = std::max(stepsLeft_ * 3 / 4, kFewestSteps),
-        .stepsPerLaunch = std::clamp(stepsLeft_ / (waiting + 1), kFewestSteps, kStepsPerLaunch)};
   }
 
   void keep(std::vector<Diagnostic> findings) {
     for (Diagnostic& finding : findings)
-      if (llvm::none_of(findings_,
-                        [&](const Diagnostic& known) { return isSameFinding(known, finding); }))
-        findings_.push_back(std::move(finding));
+      if (kept_.insert(identityOf(finding)).second)
+        results_.findings.push_back(std::move(finding));
   }
 
-  eval::RunSummary runHost(const FunctionDecl& function, bool defaultArguments) {
-    std::optional<eval::RunOptions> options = nextOptions();
-    if (!options) {
-      noteRun(function, true);
-      return {};
-    }
-    options->defaultArguments = defaultArguments;
-    eval::RunSummary summary = evaluator_.runHost(function, *options);
-    stepsLeft_ -= summary.steps;
+  void runMain(const FunctionDecl& main) {
+    const bool stopsEarly = !runHost(main, kOptions).allocates && interests_[&main].usesRuntime;
+    if (main.param_empty() || (!stopsEarly && llvm::none_of(roots_, [&](const FunctionDecl* each) {
+          return missesLaunch(each);
+        })))
+      return;
+    eval::RunOptions withArguments = kOptions;
+    withArguments.defaultArguments = false;
+    runHost(main, withArguments);
+  }
+
+  eval::RunSummary runHost(const FunctionDecl& function, const eval::RunOptions& options) {
+    const FunctionDecl& definition = *function.getDefinition();
+    const std::optional<Range> anchor =
+        unit_.isInFile(definition.getLocation()) ? std::nullopt : anchorOf(definition, unit_);
+    reporter_.setAnchor(anchor);
+    eval::RunSummary summary = evaluator_.runHost(function, options);
+    steps_ += summary.steps;
     keep(reporter_.take());
-    noteRun(function, summary.ranOutOfSteps);
     for (const eval::KernelRun& run : summary.kernelRuns)
-      noteRun(*run.kernel, run.ranOutOfSteps);
+      coverage_.add(run, Coverage::Guess::None);
     for (const eval::UnshapedLaunch& launch : summary.unshapedLaunches)
-      if (auto* kernel = kernels_.find(launch.kernel->getCanonicalDecl()); kernel != kernels_.end())
-        kernel->second = launch.block;
-    if (summary.roundsUpStandIn && stepsLeft_ >= budget_ / 3)
-      runWithRaggedSize(function, *options);
+      noteUnshaped(launch, anchor);
+    if (const std::optional<Location> place = unit_.locationOf(definition.getLocation());
+        place && summary.ranOutOfSteps && cutShort_.insert(&function).second)
+      results_.unchecked.push_back(
+          {*place, fmt::format("the checks ran out of steps in '{}'", function.getNameAsString())});
+    if (summary.roundsUpStandIn && !summary.kernelRuns.empty())
+      runWithRaggedSize(function, options);
     return summary;
+  }
+
+  void noteUnshaped(const eval::UnshapedLaunch& launch, std::optional<Range> anchor) {
+    const FunctionDecl& kernel = *launch.kernel->getDefinition();
+    for (const Stmt* call : llvm::reverse(launch.trail))
+      if (const std::optional<Range> range = unit_.rangeOf(call->getSourceRange()))
+        anchor = range;
+    if (unit_.isInFile(kernel.getLocation()) ||
+        (anchor && !unit_.isInThirdParty(kernel.getLocation()))) {
+      coverage_.list(kernel);
+      kernels_[kernel.getCanonicalDecl()] = {launch.block, anchor};
+    }
   }
 
   /// Rounding a grid up says that the size need not be a multiple of the block.
   void runWithRaggedSize(const FunctionDecl& function, eval::RunOptions options) {
     options.standInSize = kRaggedSize;
     options.repeatLaunches = true;
-    options.steps = stepsLeft_ / 4;
-    stepsLeft_ -= evaluator_.runHost(function, options).steps;
+    steps_ += evaluator_.runHost(function, options).steps;
     std::vector<Diagnostic> ragged = reporter_.take();
     std::erase_if(ragged, [](const Diagnostic& finding) {
-      return !llvm::is_contained(
-          {"global-out-of-bounds", "uninitialized-read", "divergent-barrier", "warp-mask"},
-          StringRef(finding.code));
+      return !isOneOf(finding, {CheckId::GlobalOutOfBounds, CheckId::UninitializedRead,
+                                CheckId::DivergentBarrier, CheckId::WarpMask});
     });
     for (Diagnostic& finding : ragged)
       finding.message += ", if the size is " + std::to_string(kRaggedSize);
@@ -205,22 +221,24 @@ private:
 
   /// An early return leaks whether or not the file's own arguments lead to it.
   void findLeaksOnOtherPaths(const FunctionDecl& function) {
-    if (stepsLeft_ < kFewestSteps)
-      return;
-    stepsLeft_ -=
-        evaluator_.runHost(function, {.steps = std::min(stepsLeft_, 4 * kFewestSteps)}).steps;
+    reporter_.setAnchor(std::nullopt);
+    steps_ += evaluator_.runHost(function, kHostAlone).steps;
     std::vector<Diagnostic> found = reporter_.take();
-    std::erase_if(found, [](const Diagnostic& finding) { return finding.code != "device-leak"; });
+    std::erase_if(found,
+                  [](const Diagnostic& each) { return !isOneOf(each, {CheckId::DeviceLeak}); });
     keep(std::move(found));
   }
 
   /// Keeps what is wrong in every likely block that suits the kernel's shared memory, or, if none
   /// does, in every likely block.
-  void runKernel(const FunctionDecl& kernel, const eval::Dim3& known) {
-    const std::optional<eval::RunOptions> options = nextOptions();
-    if (!options)
-      return noteRun(kernel, true);
-    bool ranOutOfSteps = false;
+  void runKernel(const FunctionDecl& kernel, const Unlaunched& known) {
+    const FunctionDecl* definition = kernel.getDefinition();
+    if (definition == nullptr)
+      return;
+    reporter_.setAnchor(known.anchor ? known.anchor : anchorOf(*definition, unit_));
+    const Coverage::Guess guess = llvm::is_contained(subjects_.guessed, definition)
+                                      ? Coverage::Guess::Instance
+                                      : Coverage::Guess::Block;
     std::optional<std::vector<Diagnostic>> inAll;
     std::optional<std::vector<Diagnostic>> inSuited;
     const auto narrow = [](std::optional<std::vector<Diagnostic>>& common,
@@ -232,50 +250,43 @@ private:
                              [&](const Diagnostic& other) { return isSameFinding(kept, other); });
       });
     };
-    for (const eval::Dim3& shape : likelyShapes(kernel, known)) {
+    for (const eval::Dim3& shape : eval::likelyShapes(*definition, known.block)) {
       const bool isOneWarp = shape[0] * shape[1] * shape[2] <= eval::kLanesPerWarp;
-      if (inSuited && (inSuited->empty() || isOneWarp))
+      if (inSuited && (inSuited->empty() || (isOneWarp && shape[2] == 1)))
         break;
-      reporter_.takeShapeDoubt();
-      const eval::RunSummary summary = evaluator_.runKernel(kernel, shape, *options);
-      stepsLeft_ -= summary.steps;
-      ranOutOfSteps |=
-          llvm::any_of(summary.kernelRuns, std::mem_fn(&eval::KernelRun::ranOutOfSteps));
+      reporter_.takeShapeRejection();
+      const eval::RunSummary summary = evaluator_.runKernel(*definition, shape, kOptions);
+      steps_ += summary.steps;
+      for (const eval::KernelRun& run : summary.kernelRuns)
+        coverage_.add(run, guess);
       const std::vector<Diagnostic> found = reporter_.take();
       narrow(inAll, found);
-      if (!reporter_.takeShapeDoubt())
+      if (!reporter_.takeShapeRejection())
         narrow(inSuited, found);
     }
-    noteRun(kernel, ranOutOfSteps);
     keep(inSuited.value_or(inAll.value_or(std::vector<Diagnostic>())));
   }
 
   eval::Evaluator& evaluator_;
   Reporter& reporter_;
-  llvm::MapVector<const FunctionDecl*, Interest> hosts_;
-  /// With the extents that a launch gave their blocks.
-  llvm::MapVector<const FunctionDecl*, eval::Dim3> kernels_;
-  std::set<const FunctionDecl*> called_;
-  std::vector<Diagnostic> findings_;
-  llvm::MapVector<const FunctionDecl*, bool> lackedSteps_;
-  const std::int64_t budget_ =
-      std::clamp<std::int64_t>(kStepsPerByte * reporter_.unit().source().text.size(),
-                               kFewestStepsPerFile, kMostStepsPerFile);
-  std::int64_t stepsLeft_ = budget_;
+  const frontend::ParsedUnit& unit_;
+  const Subjects& subjects_;
+  /// All functions here are canonical declarations.
+  llvm::SetVector<const FunctionDecl*> roots_;
+  std::map<const FunctionDecl*, Interest> interests_;
+  llvm::DenseSet<const FunctionDecl*> called_;
+  llvm::DenseSet<const FunctionDecl*> cutShort_;
+  llvm::MapVector<const FunctionDecl*, Unlaunched> kernels_;
+  Coverage coverage_;
+  std::set<FindingIdentity> kept_;
+  Results results_;
+  std::int64_t steps_ = 0;
 };
 
 } // namespace
 
-Results explore(eval::Evaluator& evaluator, Reporter& reporter, Functions functions) {
-  std::vector<std::unique_ptr<Check>> checks;
-  std::vector<eval::Observer*> observers;
-  observers.reserve(std::size(kEvaluatingChecks));
-  for (const auto make : kEvaluatingChecks)
-    observers.push_back(checks.emplace_back(make(reporter)).get());
-  evaluator.setObservers(std::move(observers));
-  Results results = Exploration(evaluator, reporter, functions).run();
-  evaluator.setObservers({});
-  return results;
+Results explore(eval::Evaluator& evaluator, Reporter& reporter, const Subjects& subjects) {
+  return Exploration(evaluator, reporter, subjects).run();
 }
 
 } // namespace cudals::checks

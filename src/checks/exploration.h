@@ -1,14 +1,14 @@
 #pragma once
 
-#include "checks.h"
 #include "cudals/checks/run_checks.h"
 #include "cudals/cuda/evaluator/evaluator.h"
+#include "reporter.h"
+#include "subjects.h"
 
 namespace cudals::checks {
 
-/// Evaluates the file within one budget of steps, and returns what the checks that watch the
-/// evaluator find: from `main`, then from the host functions that it does not reach, then in the
-/// kernels that no launch of a known shape does.
-Results explore(eval::Evaluator& evaluator, Reporter& reporter, Functions functions);
+/// Decides what the evaluator runs: `main`, then the host's functions that it did not reach, then
+/// the kernels that no launch reached. The checks must already be its observers.
+Results explore(eval::Evaluator& evaluator, Reporter& reporter, const Subjects& subjects);
 
 } // namespace cudals::checks

@@ -1,7 +1,9 @@
 // uninitialized-read.
 
 #include "checks.h"
+#include "idle_launches.h"
 
+#include <clang/AST/Expr.h>
 #include <fmt/format.h>
 #include <llvm/ADT/BitVector.h>
 #include <llvm/ADT/MapVector.h>
@@ -12,16 +14,32 @@ namespace {
 using eval::ObjectId;
 using eval::Scalar;
 
-constexpr std::string_view kId = "uninitialized-read";
+constexpr CheckId kId = CheckId::UninitializedRead;
 constexpr std::int64_t kMaxSharedBytes = 256 * 1024;
 
 class Initialization : public Check {
 public:
   using Check::Check;
 
+  void timeIsMeasured() override { idle_.timeIsMeasured(); }
+  void handOver(const eval::Site&, const Scalar& pointer) override { idle_.read(pointer.object); }
+  void runEnds(bool finished) override { idle_.runEnds(finished); }
+
+  void transferred(const eval::Transfer& transfer) override {
+    idle_.transfer(transfer);
+    const eval::Object& source = evaluation.object(transfer.source.pointer.object);
+    const eval::Transfer::End& to = transfer.destination;
+    if (source.space == eval::Space::Device && !source.escaped && source.state.written.empty() &&
+        !transfer.isDeferred && to.pointer.bits == 0 &&
+        to.span.sameAs(evaluation.object(to.pointer.object).size))
+      evaluation.addFact(to.pointer.object, {copiedFromUnwritten_, transfer.site});
+  }
+
   /// Copying memory that nothing wrote is harmless until the host looks at the copy.
   void hostAccess(const eval::Access& access) override {
-    const eval::Site& copy = target(access).state.filledFromUnwritten;
+    if (access.kind == eval::AccessKind::Read)
+      idle_.read(access.address.uniform().object);
+    const eval::Site copy = target(access).state.factOf(copiedFromUnwritten_);
     if (!copy || reporter.hasReported(kId, copy) ||
         reporter.isBlamed(access.address.uniform().object))
       return;
@@ -37,6 +55,7 @@ public:
   }
 
   void launchBegins(const eval::Launch& launch) override {
+    idle_.launchBegins(launch);
     globalWrites_.clear();
     watchesGlobal_ = !launch.isDeferred;
   }
@@ -46,7 +65,32 @@ public:
     watchesShared_ = true;
   }
 
-  void blockEnds(bool) override { flush(); }
+  void blockEnds(bool) override {
+    flush();
+    held_.clear();
+  }
+
+  /// A thread may load what nothing wrote into a variable, and then leave that alone or replace it.
+  void localAccess(const eval::LocalAccess& access) override {
+    const auto held = held_.find(access.variable);
+    if (held != held_.end() && access.source != nullptr) {
+      held->second.lanes -= evaluation.path().active;
+    } else if (held != held_.end()) {
+      if (const eval::Lanes users = held->second.lanes & sureLanes(); users.any()) {
+        held->second.lane = users.first();
+        held->second.isUsed = true;
+        suspects_.insert({held->second.addresses[users.first()].object, held->second});
+        held_.erase(held);
+      }
+    }
+    if (access.source != nullptr && !suspects_.empty() && !suspects_.back().second.isUsed &&
+        !suspects_.back().second.isWholeObject &&
+        suspects_.back().second.time == evaluation.now() &&
+        isOnlyReadBy(*access.source, suspects_.back().second.site.statement)) {
+      held_.insert_or_assign(access.variable, suspects_.back().second);
+      suspects_.pop_back();
+    }
+  }
 
   void barrier(const eval::Barrier& barrier) override {
     flush();
@@ -94,11 +138,34 @@ private:
   /// A read that is reported at the next barrier, unless a write before then shows it to be a race.
   struct Suspect {
     eval::Site site;
+    /// Those that read unwritten bytes, and the one to name.
+    eval::Lanes lanes;
     int lane = 0;
-    Scalar address;
+    eval::Value addresses;
     std::int64_t size = 0;
     bool isWholeObject = false;
+    std::uint32_t time = 0;
+    /// Whether it was loaded into a variable, which has then been read.
+    bool isUsed = false;
   };
+
+  /// Whether `value` is what `read` loads, or one of two values that it chooses from.
+  static bool isOnlyReadBy(const clang::Expr& value, const clang::Stmt* read) {
+    const clang::Expr* plain = value.IgnoreParenCasts();
+    const auto* choice = clang::dyn_cast<clang::ConditionalOperator>(plain);
+    return choice == nullptr ? plain == read
+                             : isOnlyReadBy(*choice->getTrueExpr(), read) ||
+                                   isOnlyReadBy(*choice->getFalseExpr(), read);
+  }
+
+  void addSuspect(const eval::Access& access, ObjectId id, const eval::Lanes& lanes,
+                  bool isWholeObject) {
+    if (lanes.none())
+      return;
+    suspects_[id] = {access.site, lanes,         lanes.first(),   access.address,
+                     access.size, isWholeObject, evaluation.now()};
+    evaluation.watchLocals();
+  }
 
   static bool isInside(const Scalar& address, std::int64_t size, std::int64_t limit) {
     return address.isKnown() && address.bits >= 0 && address.bits <= limit - size;
@@ -111,17 +178,16 @@ private:
     const auto isWritten = [&](std::int64_t offset) {
       return offset < bytes.written.size() && bytes.written[offset];
     };
-    int witness = -1;
+    eval::Lanes witnesses;
     (isWholeObject ? evaluation.path().certain() : sureLanes()).forEach([&](int lane) {
       const Scalar& address = access.address[lane];
-      if (witness < 0 && address.object == id &&
+      if (address.object == id &&
           (isInside(address, access.size, limit)
                ? !isWritten(address.bits) && !isWritten(address.bits + access.size - 1)
                : isWholeObject && !address.isKnown()))
-        witness = lane;
+        witnesses.add(lane);
     });
-    if (witness >= 0)
-      suspects_[id] = {access.site, witness, access.address[witness], access.size, isWholeObject};
+    addSuspect(access, id, witnesses, isWholeObject);
   }
 
   void writeShared(const eval::Access& access, ObjectId first) {
@@ -148,7 +214,8 @@ private:
     const Scalar& address = access.address[lane];
     const auto* suspect = suspects_.find(address.object);
     if (suspect != suspects_.end() && access.kind == eval::AccessKind::Write && !access.isUpdate &&
-        suspect->second.lane != lane && suspect->second.address.sameAs(address))
+        suspect->second.lane != lane &&
+        suspect->second.addresses[suspect->second.lane].sameAs(address))
       suspects_.erase(address.object);
   }
 
@@ -157,20 +224,18 @@ private:
     const eval::Extent own = globalWrites_.lookup(id);
     const std::int64_t limit = object.size.known().value_or(eval::Extent::kFar);
     const bool isWholeObject = written.empty() && own.empty();
-    if (!isWholeObject && evaluation.assumedSources() != 0)
+    if (!isWholeObject && evaluation.block()->assumedSources != 0)
       return;
-    int witness = -1;
+    eval::Lanes witnesses;
     (isWholeObject ? evaluation.path().certain() : sureLanes()).forEach([&](int lane) {
       const Scalar& address = access.address[lane];
       const eval::Extent extent{address.bits, address.plus(access.size).bits};
-      if (witness < 0 && address.object == id &&
-          (isInside(address, access.size, limit)
-               ? !written.overlaps(extent) && !own.overlaps(extent)
-               : isWholeObject && !address.isKnown()))
-        witness = lane;
+      if (address.object == id && (isInside(address, access.size, limit)
+                                       ? !written.overlaps(extent) && !own.overlaps(extent)
+                                       : isWholeObject && !address.isKnown()))
+        witnesses.add(lane);
     });
-    if (witness >= 0)
-      suspects_[id] = {access.site, witness, access.address[witness], access.size, isWholeObject};
+    addSuspect(access, id, witnesses, isWholeObject);
   }
 
   void writeGlobal(const eval::Access& access) {
@@ -195,18 +260,19 @@ private:
       // One finding for each object: one initialisation mends all its reads.
       mayHaveWritten(id);
       if (isShared && !suspect.isWholeObject && evaluation.launch()->shapeGuessed) {
-        reporter.doubtShape();
+        reporter.rejectShape();
         continue;
       }
-      reporter.noteObject(
-          reporter.report(
-              kId, suspect.site,
-              fmt::format(
-                  "{} reads {}, which nothing has written{}",
-                  reporter.thread(suspect.lane, isShared ? nullptr : &evaluation.block()->index),
-                  reporter.element(suspect.site, suspect.address, suspect.size),
-                  reporter.inLaunch())),
-          object);
+      model::Diagnostic* finding = reporter.report(
+          kId, suspect.site,
+          fmt::format(
+              "{} reads {}, which nothing has written{}",
+              reporter.thread(suspect.lane, isShared ? nullptr : &evaluation.block()->index),
+              reporter.element(suspect.site, suspect.addresses[suspect.lane], suspect.size),
+              reporter.inLaunch()));
+      reporter.noteObject(finding, object);
+      if (finding != nullptr && !isShared)
+        idle_.add(*finding, id);
     }
     suspects_.clear();
   }
@@ -214,6 +280,11 @@ private:
   std::map<ObjectId, SharedBytes> shared_;
   llvm::DenseMap<ObjectId, eval::Extent> globalWrites_;
   llvm::MapVector<ObjectId, Suspect> suspects_;
+  /// By the variable that holds what was read.
+  std::map<ObjectId, Suspect> held_;
+  IdleLaunches idle_{evaluation};
+  /// On an object that a copy filled from device memory which nothing had written.
+  const eval::Mark copiedFromUnwritten_ = evaluation.newMark();
   std::set<const clang::Stmt*> overwritten_;
   bool watchesShared_ = true;
   bool watchesGlobal_ = true;

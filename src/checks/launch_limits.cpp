@@ -41,7 +41,7 @@ public:
 
   void nestedLaunch(const eval::Launch& launch) override {
     checkBlock(launch);
-    checkExtents(launch, "launch-grid-size", "grid", "block", launch.grid, limits_.gridExtent);
+    checkExtents(launch, CheckId::LaunchGridSize, "grid", "block", launch.grid, limits_.gridExtent);
     if (launch.kernel)
       checkSharedBytes(launch);
   }
@@ -71,15 +71,15 @@ private:
 
   model::Diagnostic* reportNoSharedBytes() {
     const eval::Launch& launch = *evaluation.launch();
-    if (reporter.hasReported("launch-shared-memory", launch.site))
+    if (reporter.hasReported(CheckId::LaunchSharedMemory, launch.site))
       return nullptr;
-    return reporter.report("launch-shared-memory", launch.site,
+    return reporter.report(CheckId::LaunchSharedMemory, launch.site,
                            fmt::format("`{}` uses `extern __shared__` memory, but the launch gives "
                                        "it no bytes: pass them as the third parameter",
                                        cuda::kernelName(*launch.kernel)));
   }
 
-  bool checkExtents(const eval::Launch& launch, std::string_view id, std::string_view whole,
+  bool checkExtents(const eval::Launch& launch, CheckId id, std::string_view whole,
                     std::string_view part, const std::array<eval::Scalar, 3>& extents,
                     const std::array<std::int64_t, 3>& limits) {
     for (int axis = 0; axis < 3; ++axis) {
@@ -97,14 +97,14 @@ private:
   }
 
   void checkBlock(const eval::Launch& launch) {
-    if (!checkExtents(launch, "launch-block-size", "block", "thread", launch.block,
+    if (!checkExtents(launch, CheckId::LaunchBlockSize, "block", "thread", launch.block,
                       limits_.blockExtent))
       return;
     std::int64_t threads = 1;
     for (const eval::Scalar& extent : launch.block)
       threads *= extent.known().value_or(1);
     if (threads > limits_.threadsPerBlock) {
-      reporter.report("launch-block-size", launch.site,
+      reporter.report(CheckId::LaunchBlockSize, launch.site,
                       fmt::format("the block has {} threads, but the limit is {}", threads,
                                   limits_.threadsPerBlock));
       return;
@@ -113,7 +113,7 @@ private:
         launch.kernel ? cuda::launchBoundsOf(*launch.kernel).maxThreadsPerBlock.value_or(0) : 0;
     if (bound > 0 && threads > bound)
       reporter.noteObject(
-          reporter.report("launch-bounds", launch.site,
+          reporter.report(CheckId::LaunchBounds, launch.site,
                           fmt::format("the block has {} threads, but the `__launch_bounds__` of "
                                       "`{}` allow {}",
                                       threads, cuda::kernelName(*launch.kernel), bound)),
@@ -127,7 +127,7 @@ private:
     const std::int64_t fixed = sharedUseOf(*launch.kernel).staticBytes.value_or(0);
     const std::int64_t total = *dynamic + fixed;
     const auto report = [&](const std::string& why) {
-      reporter.report("launch-shared-memory", launch.site,
+      reporter.report(CheckId::LaunchSharedMemory, launch.site,
                       fmt::format("the launch needs {} bytes of shared memory{}, {}", total,
                                   fixed > 0 ? fmt::format(" ({} of them static)", fixed) : "",
                                   why));

@@ -2,8 +2,10 @@
 
 #include "checks.h"
 
+#include <clang/AST/Decl.h>
 #include <clang/AST/Expr.h>
 #include <fmt/format.h>
+#include <llvm/ADT/DenseSet.h>
 
 namespace cudals::checks {
 namespace {
@@ -50,7 +52,7 @@ public:
       reportMismatch(release, object);
     else if (release.pointer.isKnown() && release.pointer.bits != 0 && isOfRuntime(release.family))
       reporter.noteObject(
-          reporter.report("mismatched-free", release.site,
+          reporter.report(CheckId::MismatchedFree, release.site,
                           fmt::format("`{}` is given an address {} into its allocation",
                                       release.function.str(),
                                       counted(release.pointer.bits, "byte"))),
@@ -96,19 +98,40 @@ public:
         reportArgument(pointer.argument, object);
   }
 
-  void leak(const eval::Site& site, eval::ObjectId id) override {
+  void runBegins() override { allocations_.clear(); }
+  void deviceReset() override { allocations_.clear(); }
+  void allocation(eval::ObjectId id) override { allocations_.push_back(id); }
+
+  void functionEnds(const eval::FunctionEnd& end) override {
+    // Leaving `main` early ends the process, which is a way of cleaning up.
+    if (allocations_.empty() || allocations_.back() < end.firstObject ||
+        (end.function->isMain() && evaluation.branch() != 0))
+      return;
+    llvm::SmallDenseSet<eval::ObjectId, 16> held;
+    for (const eval::ObjectId id : evaluation.pointerHolders())
+      if (const eval::Object& holder = evaluation.object(id);
+          holder.escaped || (!holder.expired && !holder.isReleased() && !end.isLocal(id)))
+        held.insert_range(evaluation.pointees(id));
+    for (const eval::ObjectId id : allocations_)
+      if (const eval::Object& object = evaluation.object(id);
+          id >= end.firstObject && object.state.life == eval::ObjectState::Life::Live &&
+          !object.escaped && !held.contains(id))
+        reportLeak(end.site, id);
+  }
+
+private:
+  void reportLeak(const eval::Site& site, eval::ObjectId id) {
     const eval::Object& object = evaluation.object(id);
-    if (reporter.hasReported("device-leak", object.origin))
+    if (reporter.hasReported(CheckId::DeviceLeak, object.origin))
       return;
     reporter.note(
-        reporter.report("device-leak", object.origin,
+        reporter.report(CheckId::DeviceLeak, object.origin,
                         fmt::format("this {} is never released: the last pointer to it is "
                                     "lost by {}",
                                     describe(object.space), reporter.lineOf(site))),
         site, "no pointer to it is left after this");
   }
 
-private:
   model::Diagnostic* reportArgument(unsigned number, const eval::Object& object) {
     return reportUse(argumentSite(*evaluation.launch(), number), object,
                      "the kernel is given memory that was");
@@ -116,13 +139,13 @@ private:
 
   model::Diagnostic* reportUse(const eval::Site& site, const eval::Object& object,
                                const std::string& what) {
-    if (reporter.hasReported("use-after-free", site))
+    if (reporter.hasReported(CheckId::UseAfterFree, site))
       return nullptr;
     const eval::Site& released = object.state.releasedAt;
     // Where one line does both, the two ways to it tell more.
     const bool isSameLine = released.statement == site.statement && evaluation.callerOf(released);
     model::Diagnostic* finding = reporter.report(
-        "use-after-free", site,
+        CheckId::UseAfterFree, site,
         fmt::format("{} released {} {}", what, isSameLine ? "by way of" : "on",
                     reporter.lineOf(isSameLine ? evaluation.callerOf(released) : released)));
     reporter.note(finding, isSameLine ? evaluation.callerOf(released) : released, "released here");
@@ -134,7 +157,7 @@ private:
     const std::string right(releaserOf(object.allocator));
 
     model::Diagnostic* finding = reporter.report(
-        "mismatched-free", release.site,
+        CheckId::MismatchedFree, release.site,
         right.empty()
             ? fmt::format("`{}` is given memory that belongs to a {}", release.function.str(),
                           object.allocator == Allocator::Container ? "container" : "variable")
@@ -148,6 +171,8 @@ private:
       reporter.offer(finding, "Use " + right, call->getCallee(), right);
   }
 
+  /// The runtime's, in order.
+  std::vector<eval::ObjectId> allocations_;
   bool evaluated_ = false;
 };
 

@@ -12,14 +12,57 @@ namespace {
 
 using namespace clang;
 
+/// The `__constant__` variable that `target` is, or is a part of.
+const VarDecl* constantBehind(const Expr* target) {
+  while (true) {
+    target = target->IgnoreParenImpCasts();
+    const auto* subscript = dyn_cast<ArraySubscriptExpr>(target);
+    const auto* member = dyn_cast<MemberExpr>(target);
+    if (subscript && subscript->getBase()->IgnoreParenImpCasts()->getType()->isArrayType())
+      target = subscript->getBase();
+    else if (member && !member->isArrow() && !member->getMemberDecl()->getType()->isReferenceType())
+      target = member->getBase();
+    else
+      break;
+  }
+  const auto* name = dyn_cast<DeclRefExpr>(target);
+  const auto* variable = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+  return variable && cuda::memorySpaceOf(*variable) == cuda::MemorySpace::Constant ? variable
+                                                                                   : nullptr;
+}
+
+void findConstantAssignments(Reporter& reporter, Functions functions) {
+  for (const FunctionDecl* function : functions) {
+    const cuda::ExecutionSpace space = cuda::executionSpaceOf(*function);
+    if (space != cuda::ExecutionSpace::Device && space != cuda::ExecutionSpace::Kernel)
+      continue;
+    eval::walk(function->getBody(), [&](const Stmt& statement) {
+      const auto* binary = dyn_cast<BinaryOperator>(&statement);
+      const auto* unary = dyn_cast<UnaryOperator>(&statement);
+      const Expr* target = binary && binary->isAssignmentOp()         ? binary->getLHS()
+                           : unary && unary->isIncrementDecrementOp() ? unary->getSubExpr()
+                                                                      : nullptr;
+      if (const VarDecl* variable = target ? constantBehind(target) : nullptr)
+        reporter.noteObject(
+            reporter.report(CheckId::ConstantWrite, eval::Site{target},
+                            fmt::format("this writes to `{}`, which is in constant memory",
+                                        eval::identifierOf(variable).str())),
+            {.decl = variable});
+      return true;
+    });
+  }
+}
+
 class MemorySpaces : public Check {
 public:
   using Check::Check;
 
+  void readSyntax(Functions functions) override { findConstantAssignments(reporter, functions); }
+
   void hostAccess(const eval::Access& access) override {
     const eval::Object& object = target(access);
     if (!object.isDeviceOnly() || object.isReleased() ||
-        reporter.hasReported("device-pointer-on-host", access.site))
+        reporter.hasReported(CheckId::DevicePointerOnHost, access.site))
       return;
     // A constant of the device can be read on the host too.
     const auto* variable = dyn_cast_or_null<VarDecl>(object.decl);
@@ -28,7 +71,7 @@ public:
       return;
     reporter.noteObject(
         reporter.report(
-            "device-pointer-on-host", access.site,
+            CheckId::DevicePointerOnHost, access.site,
             fmt::format("the host {} device memory through {}; it {}",
                         access.kind == eval::AccessKind::Read ? "reads" : "writes",
                         reporter.quoted(access.site.statement),
@@ -55,9 +98,9 @@ public:
     const eval::ObjectId id = access.address[evaluation.path().active.first()].object;
     const eval::Object& object = evaluation.object(id);
     if (object.space == eval::Space::Constant && access.kind != eval::AccessKind::Read &&
-        !reporter.hasReported("constant-write", access.site))
+        !reporter.hasReported(CheckId::ConstantWrite, access.site))
       reporter.noteObject(
-          reporter.report("constant-write", access.site,
+          reporter.report(CheckId::ConstantWrite, access.site,
                           fmt::format("this writes to `{}`, which is in constant memory",
                                       eval::identifierOf(object.decl).str())),
           object);
@@ -94,11 +137,11 @@ private:
 
   model::Diagnostic* reportHostPointer(const eval::Launch::Pointer& pointer) {
     const eval::Site site = argumentSite(*evaluation.launch(), pointer.argument);
-    if (reporter.hasReported("host-pointer-to-kernel", site))
+    if (reporter.hasReported(CheckId::HostPointerToKernel, site))
       return nullptr;
     const bool isWritten = site.statement != evaluation.launch()->site.statement;
     model::Diagnostic* finding = reporter.report(
-        "host-pointer-to-kernel", site,
+        CheckId::HostPointerToKernel, site,
         fmt::format("the kernel reaches pageable host memory through {}{}",
                     pointer.isDirect ? "" : "a pointer in ",
                     isWritten ? reporter.quoted(site.statement) : "what it is given"));
@@ -111,51 +154,10 @@ private:
   SmallVector<eval::ObjectId, 2> callersVectors_;
 };
 
-/// The `__constant__` variable that `target` is, or is a part of.
-const VarDecl* constantBehind(const Expr* target) {
-  while (true) {
-    target = target->IgnoreParenImpCasts();
-    const auto* subscript = dyn_cast<ArraySubscriptExpr>(target);
-    const auto* member = dyn_cast<MemberExpr>(target);
-    if (subscript && subscript->getBase()->IgnoreParenImpCasts()->getType()->isArrayType())
-      target = subscript->getBase();
-    else if (member && !member->isArrow() && !member->getMemberDecl()->getType()->isReferenceType())
-      target = member->getBase();
-    else
-      break;
-  }
-  const auto* name = dyn_cast<DeclRefExpr>(target);
-  const auto* variable = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
-  return variable && cuda::memorySpaceOf(*variable) == cuda::MemorySpace::Constant ? variable
-                                                                                   : nullptr;
-}
-
 } // namespace
 
 std::unique_ptr<Check> checkMemorySpaces(Reporter& reporter) {
   return std::make_unique<MemorySpaces>(reporter);
-}
-
-void checkConstantAssignments(Reporter& reporter, Functions functions) {
-  for (const FunctionDecl* function : functions) {
-    const cuda::ExecutionSpace space = cuda::executionSpaceOf(*function);
-    if (space != cuda::ExecutionSpace::Device && space != cuda::ExecutionSpace::Kernel)
-      continue;
-    eval::walk(function->getBody(), [&](const Stmt& statement) {
-      const auto* binary = dyn_cast<BinaryOperator>(&statement);
-      const auto* unary = dyn_cast<UnaryOperator>(&statement);
-      const Expr* target = binary && binary->isAssignmentOp()         ? binary->getLHS()
-                           : unary && unary->isIncrementDecrementOp() ? unary->getSubExpr()
-                                                                      : nullptr;
-      if (const VarDecl* variable = target ? constantBehind(target) : nullptr)
-        reporter.noteObject(
-            reporter.report("constant-write", eval::Site{target},
-                            fmt::format("this writes to `{}`, which is in constant memory",
-                                        eval::identifierOf(variable).str())),
-            {.decl = variable});
-      return true;
-    });
-  }
 }
 
 } // namespace cudals::checks

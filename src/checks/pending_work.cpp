@@ -7,7 +7,7 @@
 namespace cudals::checks {
 namespace {
 
-constexpr std::string_view kId = "async-read-before-sync";
+constexpr CheckId kId = CheckId::AsyncReadBeforeSync;
 
 class PendingWork : public Check {
 public:

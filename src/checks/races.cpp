@@ -87,20 +87,11 @@ public:
     probes_.clear();
     readOnly_.clear();
     // Reads of memory that the kernel has no way to write cannot race.
-    const auto isConstant = [&](const eval::Launch::Pointer& pointer) {
-      if (!pointer.isDirect || pointer.argument >= launch.kernel->getNumParams())
-        return false;
-      const clang::QualType pointee =
-          launch.kernel->getParamDecl(pointer.argument)->getType()->getPointeeType();
-      return !pointee.isNull() && pointee.isConstQualified();
-    };
-    if (!launch.kernel)
-      return;
     for (const eval::Launch::Pointer& pointer : launch.pointers)
-      if (isConstant(pointer))
+      if (launch.isReadOnly(pointer))
         readOnly_.insert(pointer.object);
     for (const eval::Launch::Pointer& pointer : launch.pointers)
-      if (!isConstant(pointer))
+      if (!launch.isReadOnly(pointer))
         readOnly_.erase(pointer.object);
   }
 
@@ -136,7 +127,7 @@ public:
 
   void deviceAccess(const eval::Access& access) override {
     const eval::Path& path = evaluation.path();
-    const eval::Lanes lanes = path.active - path.doubtful - polling_;
+    const eval::Lanes lanes = path.active - path.uncertain - polling_;
     if (lanes.none())
       return;
     const Scalar& first = access.address[lanes.first()];
@@ -155,7 +146,7 @@ public:
       return Touch{operation, static_cast<std::uint16_t>(lane), !path.dataDependent.has(lane)};
     };
     if (access.address.isUniform() && first.is(Scalar::Varies)) {
-      if (!first.is(Scalar::Murky | Scalar::Indexed) && lanes.count() > eval::kLanesPerWarp / 2)
+      if (!first.is(Scalar::Imprecise | Scalar::Indexed) && lanes.count() > eval::kLanesPerWarp / 2)
         scatter(access, first, summary, touchBy(lanes.first()), lanes.count());
       return;
     }
@@ -184,7 +175,7 @@ public:
         return operationOf(race.earlier).isVolatile || operationOf(race.later).isVolatile;
       });
     // A kernel that never asks which thread it is in is meant for one.
-    if (evaluation.tellsThreadsApart() || !evaluation.launch()->shapeGuessed)
+    if (evaluation.block()->tellsThreadsApart || !evaluation.launch()->shapeGuessed)
       for (const Race& race : races_)
         report(race);
     races_.clear();
@@ -233,7 +224,7 @@ private:
     if (!(flags & Scalar::Unknown) ||
         operationOf(shadow.write).site.statement != operationOf(touch).site.statement)
       return true;
-    return !(flags & Scalar::Murky) &&
+    return !(flags & Scalar::Imprecise) &&
            (operationOf(shadow.write).block == operationOf(touch).block ||
             (flags & Scalar::FromBlockIdx));
   }
@@ -289,8 +280,9 @@ private:
   /// An access to shared memory at known places, next to those at places that data chooses.
   void cover(const eval::Access& access, const Scalar& first, Summary& summary, const Touch& touch,
              int lanes) {
+    // Two indices that are made of data need never be equal: keys may be sorted, or unique.
     if (access.kind != AccessKind::Atomic && summary.scattered.operation != 0 &&
-        areConcurrent(other(summary.scattered, touch), touch))
+        !first.is(Scalar::Unknown) && areConcurrent(other(summary.scattered, touch), touch))
       record({other(summary.scattered, touch), touch, first, access.size}, summary);
     if (access.kind != AccessKind::Write || !touch.isCertain)
       return;
@@ -347,7 +339,8 @@ private:
     const Operation& earlier = operationOf(race.earlier);
     const Operation& later = operationOf(race.later);
     const eval::Object& object = evaluation.object(race.address.object);
-    const std::string_view id = object.space == eval::Space::Shared ? "shared-race" : "global-race";
+    const CheckId id =
+        object.space == eval::Space::Shared ? CheckId::SharedRace : CheckId::GlobalRace;
     const std::string element = reporter.element(later.site, race.address, race.size);
     if (race.earlier.operation == race.later.operation && race.earlier.lane == race.later.lane) {
       reporter.report(

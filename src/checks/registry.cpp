@@ -2,6 +2,7 @@
 
 #include "cudals/model/check_pages.h"
 #include "cudals/model/check_policy.h"
+#include "cudals/support/assert.h"
 
 #include <llvm/ADT/StringRef.h>
 
@@ -42,6 +43,12 @@ std::span<const CheckInfo> allChecks() {
     return read;
   }();
   return checks;
+}
+
+const CheckInfo& infoOf(model::CheckId id) {
+  const CheckInfo* check = findCheck(nameOf(id));
+  CUDALS_ASSERT(check != nullptr);
+  return *check;
 }
 
 const CheckInfo* findCheck(std::string_view id) {

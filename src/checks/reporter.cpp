@@ -97,7 +97,7 @@ eval::Site argumentSite(const eval::Launch& launch, unsigned number) {
   return {syntax->arguments[number], launch.site.call};
 }
 
-bool Reporter::hasReported(std::string_view id, const eval::Site& site) const {
+bool Reporter::hasReported(CheckId id, const eval::Site& site) const {
   return statements_.contains({site.statement, id});
 }
 
@@ -106,11 +106,11 @@ FindingIdentity identityOf(const model::Diagnostic& finding) {
   return {finding.range.start.line, finding.code, origin.path, origin.range.start.line};
 }
 
-model::Diagnostic* Reporter::report(std::string_view id, const Range& range, std::string message,
+model::Diagnostic* Reporter::report(CheckId id, const Range& range, std::string message,
                                     std::optional<Location> origin) {
   model::Diagnostic finding{.range = range,
-                            .severity = findCheck(id)->defaultSeverity,
-                            .code = std::string(id),
+                            .severity = infoOf(id).defaultSeverity,
+                            .code = std::string(nameOf(id)),
                             .message = std::move(message),
                             .origin = std::move(origin)};
   return identities_.insert(identityOf(finding)).second
@@ -118,18 +118,17 @@ model::Diagnostic* Reporter::report(std::string_view id, const Range& range, std
              : nullptr;
 }
 
-model::Diagnostic* Reporter::report(std::string_view id, const eval::Site& site,
-                                    std::string message) {
+model::Diagnostic* Reporter::report(CheckId id, const eval::Site& site, std::string message) {
   statements_.emplace(site.statement, id);
   const eval::Site place = inThisFile(site);
   const bool isElsewhere = place.statement != site.statement;
   // How another file's code performs is that file's concern.
-  if (!place || (isElsewhere && evaluation_.block() &&
-                 findCheck(id)->defaultSeverity == model::Severity::Hint))
+  if ((!place && !anchor_) || (isElsewhere && (evaluation_.block() || !place) &&
+                               infoOf(id).defaultSeverity == model::Severity::Hint))
     return nullptr;
   const eval::Site origin = inUsersCode(site);
   const bool arisesHere = origin.statement == place.statement;
-  const Range range = *unit_.rangeOf(rangeFor(*place.statement));
+  const Range range = place ? *unit_.rangeOf(rangeFor(*place.statement)) : *anchor_;
   // A wrapper may have several ways to make one launch.
   if (const auto* launch = dyn_cast_if_present<CallExpr>(origin.statement);
       !arisesHere && launch != nullptr && cuda::asLaunch(*launch) &&
@@ -207,6 +206,7 @@ void Reporter::offer(model::Diagnostic* finding, std::string title, const Expr* 
 std::vector<model::Diagnostic> Reporter::take() {
   std::vector<model::Diagnostic> taken(std::move_iterator(findings_.begin()),
                                        std::move_iterator(findings_.end()));
+  std::erase_if(taken, [](const model::Diagnostic& finding) { return finding.code.empty(); });
   findings_.clear();
   identities_.clear();
   statements_.clear();

@@ -2,6 +2,7 @@
 
 #include "cudals/cuda/evaluator/events.h"
 #include "cudals/frontend/parsed_unit.h"
+#include "cudals/model/check_id.h"
 #include "cudals/text/strings.h"
 
 #include <deque>
@@ -10,6 +11,7 @@
 namespace cudals::checks {
 
 namespace eval = cuda::evaluator;
+using model::CheckId;
 
 /// A check has one finding for each line of the file, and for each line of a header behind it.
 using FindingIdentity = std::tuple<int, std::string, std::string, int>;
@@ -21,19 +23,19 @@ inline bool isSameFinding(const model::Diagnostic& left, const model::Diagnostic
 /// Collects findings, and puts the evaluator's places, threads and addresses into words.
 class Reporter {
 public:
-  Reporter(const frontend::ParsedUnit& unit, const eval::Evaluation& evaluation)
+  Reporter(const frontend::ParsedUnit& unit, eval::Evaluation& evaluation)
       : unit_(unit), evaluation_(evaluation) {}
 
   const frontend::ParsedUnit& unit() const { return unit_; }
-  const eval::Evaluation& evaluation() const { return evaluation_; }
+  eval::Evaluation& evaluation() const { return evaluation_; }
 
   /// Adds a finding at the innermost place in the file that leads to `site`, with the calls on the
   /// way as notes. Null if there is no such place, or the finding has been made before.
-  model::Diagnostic* report(std::string_view id, const eval::Site& site, std::string message);
-  model::Diagnostic* report(std::string_view id, const Range& range, std::string message,
+  model::Diagnostic* report(CheckId id, const eval::Site& site, std::string message);
+  model::Diagnostic* report(CheckId id, const Range& range, std::string message,
                             std::optional<Location> origin = std::nullopt);
   /// Whether `report` has been given the statement, which saves composing a message again.
-  bool hasReported(std::string_view id, const eval::Site& site) const;
+  bool hasReported(CheckId id, const eval::Site& site) const;
   /// Each of these does nothing for a null `finding`.
   void note(model::Diagnostic* finding, const eval::Site& site, std::string message) const;
   void noteObject(model::Diagnostic* finding, const eval::Object& object) const;
@@ -42,6 +44,12 @@ public:
   void offer(model::Diagnostic* finding, std::string title, const clang::Expr* replaced,
              std::string text) const;
 
+  /// Takes back a finding that later events have shown to be harmless.
+  static void withdraw(model::Diagnostic& finding) { finding.code.clear(); }
+  /// Where to show a finding that no line of the file leads to, as in a header's template that the
+  /// file only instantiates. Without one, such a finding is dropped.
+  void setAnchor(std::optional<Range> anchor) { anchor_ = anchor; }
+
   /// The findings since the last call.
   std::vector<model::Diagnostic> take();
   /// Says that a finding explains what is wrong with the object's contents, so that what follows
@@ -49,8 +57,8 @@ public:
   void blame(eval::ObjectId id) { blamed_.insert(id); }
   bool isBlamed(eval::ObjectId id) const { return blamed_.contains(id); }
   /// Says that the current block reads or writes shared memory as no real launch would.
-  void doubtShape() { shapeDoubted_ = true; }
-  bool takeShapeDoubt() { return std::exchange(shapeDoubted_, false); }
+  void rejectShape() { shapeRejected_ = true; }
+  bool takeShapeRejection() { return std::exchange(shapeRejected_, false); }
 
   /// "line 40", with the file's name if it is another.
   std::string lineOf(const eval::Site& site) const;
@@ -72,12 +80,13 @@ private:
   eval::Site inThisFile(eval::Site site) const;
 
   const frontend::ParsedUnit& unit_;
-  const eval::Evaluation& evaluation_;
+  eval::Evaluation& evaluation_;
+  std::optional<Range> anchor_;
   std::deque<model::Diagnostic> findings_;
   std::set<FindingIdentity> identities_;
-  std::set<std::pair<const clang::Stmt*, std::string_view>> statements_;
+  std::set<std::pair<const clang::Stmt*, CheckId>> statements_;
   std::set<eval::ObjectId> blamed_;
-  bool shapeDoubted_ = false;
+  bool shapeRejected_ = false;
 };
 
 using text::counted;
@@ -88,10 +97,16 @@ std::string_view describe(eval::Space space);
 /// The argument of a launch with the given number, or the launch itself if that is not written.
 eval::Site argumentSite(const eval::Launch& launch, unsigned number);
 
-/// The base of the checks that watch the evaluator.
+/// The file's function definitions that have no errors: lambdas and instantiations too.
+using Functions = llvm::ArrayRef<const clang::FunctionDecl*>;
+
+/// A check watches the evaluator, reads the syntax, or both. All its state is its own.
 class Check : public eval::Observer {
 public:
   explicit Check(Reporter& reporter) : reporter(reporter), evaluation(reporter.evaluation()) {}
+
+  /// Called once, after the last run.
+  virtual void readSyntax(Functions) {}
 
 protected:
   /// The active threads that are here whatever the unknown values and sizes are.
@@ -102,7 +117,7 @@ protected:
   }
 
   Reporter& reporter;
-  const eval::Evaluation& evaluation;
+  eval::Evaluation& evaluation;
 };
 
 } // namespace cudals::checks

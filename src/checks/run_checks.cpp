@@ -1,15 +1,13 @@
 #include "cudals/checks/run_checks.h"
 
+#include "checks.h"
+#include "coverage.h"
 #include "cudals/checks/registry.h"
-#include "cudals/cuda/attributes.h"
 #include "cudals/cuda/evaluator/syntax.h"
 #include "cudals/model/check_policy.h"
 #include "exploration.h"
-#include "unused_templates.h"
 
-#include <clang/AST/DeclTemplate.h>
-#include <clang/AST/DynamicRecursiveASTVisitor.h>
-#include <clang/AST/ExprCXX.h>
+#include <clang/AST/Decl.h>
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
@@ -21,61 +19,45 @@ namespace {
 using namespace clang;
 using model::Diagnostic;
 
-constexpr int kMaxHintsPerCheck = 10;
+/// More of one kind tell their reader nothing new.
+constexpr int kMaxHintsPerCheck = 4;
 
-class FunctionFinder : public DynamicRecursiveASTVisitor {
-public:
-  explicit FunctionFinder(const frontend::ParsedUnit& unit) : unit_(unit) {
-    ShouldVisitTemplateInstantiations = true;
-    ShouldWalkTypesOfTypeLocs = false;
-    for (Decl* decl : unit.topLevelDecls())
-      TraverseDecl(decl);
-    for (FunctionTemplateDecl* kernel : unusedKernels_)
-      if (const FunctionDecl* instance = instantiateByGuess(*kernel, unit))
-        add(*instance);
-  }
-
-  bool VisitFunctionDecl(FunctionDecl* function) override {
-    if (!function->doesThisDeclarationHaveABody() || !unit_.isInFile(function->getLocation()) ||
-        eval::hasErrors(*function, unit_))
-      return true;
-    add(*function);
-    if (FunctionTemplateDecl* generic = function->getDescribedFunctionTemplate();
-        generic && generic->specializations().empty() && cuda::isKernel(*function))
-      unusedKernels_.push_back(generic);
-    return true;
-  }
-
-  /// Bodies are searched for lambdas alone, which is much quicker than a full traversal.
-  bool TraverseStmt(Stmt*) override { return true; }
-
-  std::vector<const FunctionDecl*> functions;
-
-private:
-  void add(const FunctionDecl& function) {
-    functions.push_back(&function);
-    eval::walk(function.getBody(), [&](const Stmt& part) {
-      if (const auto* lambda = dyn_cast<LambdaExpr>(&part))
-        functions.push_back(lambda->getCallOperator());
-      return true;
-    });
-  }
-
-  const frontend::ParsedUnit& unit_;
-  std::vector<FunctionTemplateDecl*> unusedKernels_;
-};
-
-Results findIn(const frontend::ParsedUnit& unit, Functions functions, Functions callers = {}) {
+Results findIn(const frontend::ParsedUnit& unit, const Subjects& subjects) {
   eval::Evaluator evaluator(unit);
   Reporter reporter(unit, evaluator.evaluation());
-  std::vector<const FunctionDecl*> explored(functions.begin(), functions.end());
-  llvm::copy_if(callers, std::back_inserter(explored),
-                [&](const FunctionDecl* caller) { return !eval::hasErrors(*caller, unit); });
-  Results results = explore(evaluator, reporter, explored);
-  for (const auto check : kSyntaxChecks)
-    check(reporter, functions);
+#define CUDALS_MAKE_CHECK(make) make(reporter),
+  const std::array checks{CUDALS_CHECKS(CUDALS_MAKE_CHECK)};
+#undef CUDALS_MAKE_CHECK
+  std::vector<eval::Observer*> observers(checks.size());
+  std::ranges::transform(checks, observers.begin(), &std::unique_ptr<Check>::get);
+  evaluator.setObservers(std::move(observers));
+  Results results = explore(evaluator, reporter, subjects);
+  reporter.setAnchor(std::nullopt);
+  for (const std::unique_ptr<Check>& check : checks)
+    check->readSyntax(subjects.functions);
   llvm::append_range(results.findings, reporter.take());
   return results;
+}
+
+/// Empty if the checks can run.
+std::string_view excuseFor(const frontend::ParsedUnit& unit) {
+  if (llvm::all_of(allChecks(), [&](const CheckInfo& check) {
+        return model::isCheckOff(unit.source().settings, check.id);
+      }))
+    return "the settings turn all checks off";
+  return unit.traits().missesInclude ? "a header was not found; give its folder in the flags" : "";
+}
+
+/// The functions that only the host's pass sees.
+Subjects hiddenFrom(const frontend::ParsedUnit& device, const frontend::ParsedUnit& host) {
+  Subjects hidden(host, false);
+  hidden.callers.clear();
+  for (Subjects::List* list : {&hidden.functions, &hidden.kernels})
+    std::erase_if(*list, [&](const FunctionDecl* function) {
+      const std::optional<Range> name = host.rangeOf(function->getLocation());
+      return !name || !device.isSkipped(name->start);
+    });
+  return hidden;
 }
 
 /// Leaves each check's first hints, the last of which counts the rest.
@@ -99,22 +81,26 @@ void limitHints(std::vector<Diagnostic>& findings) {
 
 Results runChecks(const frontend::ParsedUnit& device, const frontend::ParsedUnit& host,
                   Functions callers) {
-  if (llvm::all_of(allChecks(), [&](const CheckInfo& check) {
-        return model::isCheckOff(device.source().settings, check.id);
-      }))
-    return {};
+  if (const std::string_view excuse = excuseFor(device); !excuse.empty()) {
+    Coverage coverage(device);
+    for (const FunctionDecl* kernel : Subjects(device, false).kernels)
+      coverage.list(*kernel);
+    return {.coverage = coverage.describe(excuse)};
+  }
   const std::clock_t start = std::clock();
-  Results results = findIn(device, FunctionFinder(device).functions, callers);
+  Subjects subjects(device, true);
+  llvm::copy_if(callers, std::back_inserter(subjects.callers),
+                [&](const FunctionDecl* caller) { return !eval::hasErrors(*caller, device); });
+  Results results = findIn(device, subjects);
   std::vector<Diagnostic>& findings = results.findings;
   if (&host != &device) {
-    std::vector<const FunctionDecl*> hidden = FunctionFinder(host).functions;
-    std::erase_if(hidden, [&](const FunctionDecl* function) {
-      const std::optional<Range> name = host.rangeOf(function->getLocation());
-      return !name || !device.isSkipped(name->start);
-    });
-    const Results more = hidden.empty() ? Results() : findIn(host, hidden);
+    const Subjects hidden = hiddenFrom(device, host);
+    const Results more = hidden.functions.empty() ? Results() : findIn(host, hidden);
     llvm::append_range(findings, more.findings);
     llvm::append_range(results.unchecked, more.unchecked);
+    for (const model::KernelCoverage& kernel : more.coverage)
+      if (kernel.place.path == host.source().path && device.isSkipped(kernel.place.range.start))
+        results.coverage.push_back(kernel);
   }
   llvm::sort(findings, [&](const Diagnostic& left, const Diagnostic& right) {
     return std::tuple_cat(identityOf(left), std::tie(left.range, left.message)) <

@@ -107,7 +107,7 @@ public:
         (gridRole == Role::Grid || blockRole == Role::Block || !dividesByGrid(launch, gridRole)))
       return;
     model::Diagnostic* finding = reporter_.report(
-        "launch-args-swapped", eval::Site{launch.call},
+        CheckId::LaunchArgsSwapped, eval::Site{launch.call},
         fmt::format("the grid comes first and the block second, but {} looks like the threads of a "
                     "block and {} like the number of blocks",
                     reporter_.quoted(launch.grid), reporter_.quoted(launch.block)));
@@ -179,9 +179,7 @@ private:
   Reporter& reporter_;
 };
 
-} // namespace
-
-void checkSwappedLaunches(Reporter& reporter, Functions functions) {
+void findSwappedLaunches(Reporter& reporter, Functions functions) {
   LaunchReader reader(reporter);
   for (const FunctionDecl* function : functions)
     eval::walk(function->getBody(), [&](const Stmt& statement) {
@@ -191,6 +189,12 @@ void checkSwappedLaunches(Reporter& reporter, Functions functions) {
           reader.check(*launch);
       return true;
     });
+}
+
+} // namespace
+
+std::unique_ptr<Check> checkSwappedLaunches(Reporter& reporter) {
+  return makeSyntaxCheck(reporter, findSwappedLaunches);
 }
 
 } // namespace cudals::checks

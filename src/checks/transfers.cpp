@@ -43,19 +43,24 @@ class Transfers : public Check {
 public:
   using Check::Check;
 
+  void sizeOf(Scalar* size) override {
+    if (evaluation.block() == nullptr)
+      size->add(countsBytes_);
+  }
+
   void transfer(const eval::Transfer& transfer) override {
     if (!transfer.isByHost && !checkDirection(transfer)) {
       reporter.blame(transfer.destination.pointer.object);
       reporter.blame(transfer.source.pointer.object);
       return;
     }
-    if (sureLanes().none() || reporter.hasReported("memcpy-size", transfer.site))
+    if (sureLanes().none() || reporter.hasReported(CheckId::MemcpySize, transfer.site))
       return;
     if (checkOverrun(transfer, transfer.destination, "destination") &&
         checkOverrun(transfer, transfer.source, "source") && !transfer.isByHost &&
         checkCount(transfer, transfer.destination, transfer.source))
       checkCount(transfer, transfer.source, transfer.destination);
-    if (reporter.hasReported("memcpy-size", transfer.site))
+    if (reporter.hasReported(CheckId::MemcpySize, transfer.site))
       reporter.blame(transfer.destination.pointer.object);
   }
 
@@ -89,7 +94,7 @@ private:
       return true;
     const End& wrong = blamesDestination ? to : from;
     model::Diagnostic* finding =
-        reporter.report("memcpy-direction", transfer.site,
+        reporter.report(CheckId::MemcpyDirection, transfer.site,
                         fmt::format("the {} {} is {}, but {} wants it on the {}",
                                     blamesDestination ? "destination" : "source",
                                     reporter.quoted(wrong.expression), describe(spaceOf(wrong)),
@@ -132,7 +137,7 @@ private:
         problem = fmt::format("this touches {} times as many bytes as the {} {} has", factor, role,
                               reporter.quoted(end.expression));
     if (!problem.empty())
-      reporter.noteObject(reporter.report("memcpy-size", transfer.site, problem), object);
+      reporter.noteObject(reporter.report(CheckId::MemcpySize, transfer.site, problem), object);
     return problem.empty();
   }
 
@@ -196,7 +201,7 @@ private:
       return true;
     const std::string measure = wrongMeasure(*size, end, other);
     if (!measure.empty())
-      reporter.report("memcpy-size", transfer.site,
+      reporter.report(CheckId::MemcpySize, transfer.site,
                       fmt::format("{} is {}", reporter.quoted(size), measure));
     return measure.empty();
   }
@@ -205,8 +210,8 @@ private:
   bool checkRowWidth(const eval::Transfer& transfer, const End& end) {
     const Scalar& width = transfer.rowWidth;
     const std::int64_t unit = elementSize(end);
-    if (end.side != Side::Host || unit <= 1 || width.countsBytes || width.isNull() ||
-        !end.pitch.countsBytes || !isMultiple(end.pitch, width, unit))
+    if (end.side != Side::Host || unit <= 1 || width.has(countsBytes_) || width.isNull() ||
+        !end.pitch.has(countsBytes_) || !isMultiple(end.pitch, width, unit))
       return true;
     reportElementCount(transfer, *transfer.widthExpression, end);
     return false;
@@ -217,10 +222,10 @@ private:
     const eval::Object& object = evaluation.object(end.pointer.object);
     const Expr& count = *transfer.countExpression;
     const Scalar& given = end.span;
-    if (unit <= 1 || elementSize(other) == 1 || given.countsBytes || given.isNull() ||
+    if (unit <= 1 || elementSize(other) == 1 || given.has(countsBytes_) || given.isNull() ||
         (evaluation.object(other.pointer.object).size.sameAs(given)))
       return true;
-    const bool wasMeasured = object.size.countsBytes ||
+    const bool wasMeasured = object.size.has(countsBytes_) ||
                              object.allocator == eval::Allocator::Variable ||
                              object.allocator == eval::Allocator::Container ||
                              object.allocator == eval::Allocator::NewArray;
@@ -238,7 +243,7 @@ private:
     const std::string type =
         elementOf(end).getAsString(reporter.unit().context().getPrintingPolicy());
     model::Diagnostic* finding = reporter.report(
-        "memcpy-size", transfer.site,
+        CheckId::MemcpySize, transfer.site,
         fmt::format("{} counts elements where bytes are meant: each `{}` of {} takes {}",
                     reporter.quoted(&count), type, reporter.quoted(end.expression),
                     elementSize(end)));
@@ -259,6 +264,9 @@ private:
         finding, fmt::format("Multiply by sizeof({})", measured), &count,
         fmt::format("{} * sizeof({})", needsParentheses ? "(" + text + ")" : text, measured));
   }
+
+  /// On the host's values that a `sizeof` went into.
+  const eval::Mark countsBytes_ = evaluation.newMark();
 };
 
 } // namespace

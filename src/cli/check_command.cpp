@@ -25,6 +25,8 @@ void addCheckCommand(CLI::App& app, Invocation& invocation) {
       ->type_name("PATH");
   command->add_flag("--compile", options->compile,
                     "Also compile with nvcc, and report its errors and warnings");
+  command->add_flag("--coverage", options->coverage,
+                    "List each kernel as checked, partly or unchecked, with the reason");
   command->add_flag("--fix", options->fix, "Apply the certain fixes, and report what remains");
   CLI::Option* baseline =
       command->add_option("--baseline", options->baseline, "Hide the findings that it lists")

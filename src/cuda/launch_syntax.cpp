@@ -1,6 +1,7 @@
 #include "cudals/cuda/launch_syntax.h"
 
 #include "cudals/cuda/attributes.h"
+#include "cudals/cuda/calls.h"
 #include "cudals/cuda/evaluator/syntax.h"
 #include "cudals/cuda/known_values/changes.h"
 
@@ -216,9 +217,9 @@ std::optional<LaunchSyntax> asLaunch(const CallExpr& call) {
     return launch;
   }
 
-  const StringRef name = systemCalleeName(call);
-  if ((name == "cudaLaunchKernel" || name == "cudaLaunchCooperativeKernel") &&
-      call.getNumArgs() >= 4) {
+  const KnownCall* known = findCall(systemCalleeName(call));
+  const Operation operation = known != nullptr ? known->operation : Operation::Harmless;
+  if (operation == Operation::Launch && call.getNumArgs() >= 4) {
     LaunchSyntax launch = launchOf(call, *call.getArg(0));
     launch.grid = call.getArg(1);
     launch.block = call.getArg(2);
@@ -226,9 +227,11 @@ std::optional<LaunchSyntax> asLaunch(const CallExpr& call) {
     launch.stream = writtenArgument(call, 5);
     return launch;
   }
-  if ((name == "cudaLaunchKernelEx" || name == "cudaLaunchKernelExC") && call.getNumArgs() >= 2) {
+  if ((operation == Operation::LaunchWithConfiguration ||
+       operation == Operation::LaunchWithArray) &&
+      call.getNumArgs() >= 2) {
     LaunchSyntax launch = launchOf(call, *call.getArg(1));
-    if (name == "cudaLaunchKernelEx")
+    if (operation == Operation::LaunchWithConfiguration)
       launch.arguments.assign(call.arg_begin() + 2, call.arg_end());
     return launch;
   }

@@ -154,12 +154,11 @@ model::Analysis analyseCompletely(frontend::Document& document,
   if (query.withKernels)
     kernels = host != nullptr ? cuda::findKernels({device.get(), host.get()})
                               : cuda::findKernels(*device);
-  checks::Results checked;
-  if (!device->traits().missesInclude)
-    checked = checks::runChecks(*device, hostSide);
+  checks::Results checked = checks::runChecks(*device, hostSide);
   merger.addFindings(std::move(checked.findings));
   model::Analysis analysis = std::move(merger).finish(skippedByBoth(*device, hostSide));
   analysis.kernels = std::move(kernels);
+  analysis.coverage = std::move(checked.coverage);
   analysis.unchecked = std::move(checked.unchecked);
   return analysis;
 }

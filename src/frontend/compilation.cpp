@@ -52,7 +52,7 @@ bool mayBeLaunchWrapper(const Decl& decl, const SourceManager& sources) {
 /// Decides which function bodies a parse reads or instantiates.
 class BodyFilter : public ASTConsumer {
 public:
-  explicit BodyFilter(const Compilation& compilation) : compilation_(compilation) {}
+  explicit BodyFilter(Compilation& compilation) : compilation_(compilation) {}
 
   bool shouldSkipFunctionBody(Decl* function) override {
     // The parser never skips the body that holds the completion point.
@@ -81,8 +81,16 @@ public:
       function->setHasSkippedBody();
   }
 
+  bool HandleTopLevelDecl(DeclGroupRef group) override {
+    for (const Decl* decl : group)
+      if (const auto* function = dyn_cast<FunctionDecl>(decl);
+          function != nullptr && function->isTemplateInstantiation())
+        compilation_.instantiations.push_back(function);
+    return true;
+  }
+
 private:
-  const Compilation& compilation_;
+  Compilation& compilation_;
   llvm::DenseMap<FileID, bool> skipsByFile_;
 };
 

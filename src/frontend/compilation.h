@@ -57,6 +57,7 @@ struct ParsedUnit::State {
   std::optional<Placement> placement;
   std::vector<clang::Decl*> parsedDecls;
   std::vector<clang::Decl*> topLevelDecls;
+  std::vector<const clang::FunctionDecl*> instantiations;
   std::shared_ptr<clang::PCHBuffer> output;
   std::unique_ptr<clang::CompilerInstance> compiler;
   std::unique_ptr<clang::FrontendAction> action;

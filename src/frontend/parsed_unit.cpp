@@ -60,6 +60,9 @@ ArrayRef<Decl*> ParsedUnit::topLevelDecls() const {
 ArrayRef<Decl*> ParsedUnit::parsedDecls() const {
   return state_->parsedDecls;
 }
+ArrayRef<const FunctionDecl*> ParsedUnit::instantiations() const {
+  return state_->instantiations;
+}
 const Directives& ParsedUnit::directives() const {
   return state_->preprocessing.directives;
 }

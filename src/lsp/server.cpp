@@ -33,7 +33,7 @@ Server::Server(scheduler::EventLoop& loop, Client& client, ServerOptions options
   state_->options = std::move(options.project);
   state_->project = std::make_shared<project::Project>(state_->options);
   for (auto* add : {addAnalysis, addWorkspaceMethods, addReadingMethods, addInstanceMethods,
-                    addNavigationMethods, addEditingMethods, addResourceMethods})
+                    addNavigationMethods, addEditingMethods, addResourceMethods, addCoverageLens})
     add(*this);
 }
 

@@ -51,6 +51,8 @@ void Instances::follow(const std::string& path, const text::Change& change) {
     if (each.kernel)
       each.kernel = change.move(*each.kernel);
   }
+  for (KernelCoverage& kernel : coverage)
+    followLocation(kernel.place);
   model::follow(diagnostics, path, change);
 }
 

@@ -1,5 +1,6 @@
 #include "cudals/resources/kernel_costs.h"
 
+#include "cudals/model/check_id.h"
 #include "cudals/text/strings.h"
 
 #include <fmt/format.h>
@@ -69,7 +70,8 @@ std::optional<model::Diagnostic> spillHint(std::span<const KernelCosts> costs,
       if (hint)
         hint->notes.push_back({{cost.path(), kernel.nameRange}, std::move(message)});
       else
-        hint = {kernel.nameRange, model::Severity::Hint, "register-spill", std::move(message)};
+        hint = {kernel.nameRange, model::Severity::Hint,
+                std::string(nameOf(model::CheckId::RegisterSpill)), std::move(message)};
     }
   }
   return hint;
@@ -87,7 +89,8 @@ std::optional<model::Diagnostic> shortageError(std::span<const KernelCosts> cost
       error->notes.push_back({{cost.path(), range}, std::move(*message)});
       continue;
     }
-    error = {range, model::Severity::Error, "launch-registers", std::move(*message)};
+    error = {range, model::Severity::Error, std::string(nameOf(model::CheckId::LaunchRegisters)),
+             std::move(*message)};
     const KernelFigures& figures = *cost.launchedBy(launch);
     Location definition{figures.path, {{figures.line, 0}, {figures.line, 0}}};
     if (const model::Kernel* kernel = cost.kernelOf(figures))

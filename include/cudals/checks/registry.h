@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cudals/model/check_id.h"
 #include "cudals/model/diagnostic.h"
 
 #include <span>
@@ -26,6 +27,8 @@ struct CheckInfo {
 
 /// In order of id.
 std::span<const CheckInfo> allChecks();
+
+const CheckInfo& infoOf(model::CheckId id);
 
 /// Null if `id` names no check.
 const CheckInfo* findCheck(std::string_view id);

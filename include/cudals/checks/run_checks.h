@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cudals/frontend/parsed_unit.h"
-#include "cudals/model/diagnostic.h"
+#include "cudals/model/coverage.h"
 
 #include <vector>
 
@@ -13,7 +13,9 @@ namespace cudals::checks {
 
 struct Results {
   std::vector<model::Diagnostic> findings;
-  /// The functions that the evaluator ran out of steps in, or before.
+  /// In order of place.
+  std::vector<model::KernelCoverage> coverage;
+  /// The host's functions in which the evaluator ran out of steps.
   std::vector<model::Note> unchecked;
 };
 
@@ -21,6 +23,7 @@ struct Results {
 /// severities of the source's settings. `device` is a thorough device pass. `host` is the thorough
 /// host pass, or the same unit where the user's code is the same in both. It instantiates the
 /// kernels that the file does not, so call it after all else that reads the units.
+/// Where a header is missing, nothing is checked.
 /// `callers` are functions of other files, which are run for what they make the file's code do.
 Results runChecks(const frontend::ParsedUnit& device, const frontend::ParsedUnit& host,
                   llvm::ArrayRef<const clang::FunctionDecl*> callers = {});

@@ -17,6 +17,7 @@
 namespace clang {
 class ASTContext;
 class Decl;
+class FunctionDecl;
 class Preprocessor;
 class Sema;
 class SourceManager;
@@ -126,6 +127,8 @@ public:
   llvm::ArrayRef<clang::Decl*> topLevelDecls() const;
   /// Those of all files that were parsed as text rather than loaded precompiled, in order.
   llvm::ArrayRef<clang::Decl*> parsedDecls() const;
+  /// The functions whose bodies it has instantiated so far, of whichever file's templates.
+  llvm::ArrayRef<const clang::FunctionDecl*> instantiations() const;
   const Directives& directives() const;
   const Traits& traits() const;
   /// Clang's diagnostics, in nvcc's severities. Execution spaces are checked in the cuda layer.

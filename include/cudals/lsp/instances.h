@@ -40,12 +40,14 @@ public:
   explicit Instances(Server& server);
   ~Instances();
 
-  /// These four know only the current version of an open file. The views are of the innermost
+  /// These five know only the current version of an open file. The views are of the innermost
   /// template first, and last until the loop does anything else.
   std::vector<model::InstanceView> viewsOf(const DocumentPtr& document) const;
   State stateOf(const DocumentPtr& document) const;
   /// Those that includers make of the file's plain kernels and shown instances.
   std::vector<model::InstanceLaunch> launchesOf(const DocumentPtr& document) const;
+  /// What the checks have seen of kernels in each includer.
+  std::vector<model::KernelCoverage> coverageOf(const DocumentPtr& document) const;
   /// The document's source, but in the translation unit that has the shown instance of its kernel.
   scheduler::SourcePtr sourceForNvcc(const DocumentPtr& document) const;
 
@@ -79,5 +81,7 @@ private:
 
 /// The lens on a template, and the command that chooses its instance.
 void addInstanceMethods(Server& server);
+/// The lens that says how much of a kernel the checks have seen, in its file or in its includers.
+void addCoverageLens(Server& server);
 
 } // namespace cudals::lsp

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cudals/model/coverage.h"
 #include "cudals/model/diagnostic.h"
 #include "cudals/model/kernels.h"
 #include "cudals/support/files.h"
@@ -31,7 +32,9 @@ struct Analysis {
   /// Where an include or `__has_include` looked in vain, so that a new file or folder there could
   /// change the result. A quick analysis has none.
   std::vector<std::string> absentPaths;
-  /// What the checks did not look at, or not to its end, and why.
+  /// The kernels that the file defines, instantiates or launches. A quick analysis has none.
+  std::vector<KernelCoverage> coverage;
+  /// What else the checks did not look at, or not to its end, and why.
   std::vector<Note> unchecked;
   /// Whether an include was not found, so that a new file could change the result.
   bool missesInclude = false;
@@ -40,8 +43,8 @@ struct Analysis {
   bool isPartial = false;
   /// Empty unless asked for.
   FileKernels kernels;
-  CUDALS_FIELDS(diagnostics, inactiveRegions, dependencies, absentPaths, unchecked, missesInclude,
-                isPartial, kernels)
+  CUDALS_FIELDS(diagnostics, inactiveRegions, dependencies, absentPaths, coverage, unchecked,
+                missesInclude, isPartial, kernels)
 };
 
 /// The compiler's errors that one fast parse shows. Unless partial, it leaves the AST ready for

@@ -93,9 +93,10 @@ struct Instances {
   std::vector<Meaning> meanings;
   std::vector<std::vector<InstanceMember>> scopes;
 
-  /// The next three are only for a header inside its includer: the errors of its instances with the
-  /// findings of the checks, the launches, and the kernels that have none.
+  /// The next four are only for a header inside its includer: the errors of its instances with the
+  /// findings of the checks, what those have seen, the launches, and the kernels that have none.
   std::vector<Diagnostic> diagnostics;
+  std::vector<KernelCoverage> coverage;
   std::vector<InstanceLaunch> launches;
   std::vector<std::string> unlaunchedKernels;
 
@@ -103,8 +104,8 @@ struct Instances {
   std::vector<Dependency> dependencies;
   /// The error about a header that was not found, which may hide instances.
   std::string missingHeader;
-  CUDALS_FIELDS(templates, meanings, scopes, diagnostics, launches, unlaunchedKernels, dependencies,
-                missingHeader)
+  CUDALS_FIELDS(templates, meanings, scopes, diagnostics, coverage, launches, unlaunchedKernels,
+                dependencies, missingHeader)
 
   /// Moves what is in the file `path`, and drops what the change touches.
   void follow(const std::string& path, const text::Change& change);

@@ -1,6 +1,7 @@
 #include "checker.h"
 
 #include "cudals/checks/registry.h"
+#include "cudals/model/check_id.h"
 #include "cudals/model/check_policy.h"
 #include "cudals/resources/compile.h"
 #include "cudals/resources/kernel_costs.h"
@@ -12,12 +13,13 @@
 namespace cudals::cli::check {
 namespace {
 
-constexpr const char* kLaunchRegisters = "launch-registers";
-constexpr const char* kRegisterSpill = "register-spill";
+constexpr std::string_view kLaunchRegisters = nameOf(model::CheckId::LaunchRegisters);
+constexpr std::string_view kRegisterSpill = nameOf(model::CheckId::RegisterSpill);
 
 /// Finding spills takes nvcc on every file, so the configuration has to ask for it.
 bool wantsSpills(const project::Settings& settings) {
-  return settings.checks.contains(kRegisterSpill) && !model::isCheckOff(settings, kRegisterSpill);
+  return settings.checks.contains(std::string(kRegisterSpill)) &&
+         !model::isCheckOff(settings, kRegisterSpill);
 }
 
 bool hasCompileError(const model::Analysis& analysis) {
@@ -162,6 +164,7 @@ FileFindings Checker::check(const Input& input) {
 
   if (auto cached = cache_ ? cache_->load(subject) : std::nullopt) {
     findings.diagnostics = std::move(cached->diagnostics);
+    findings.coverage = std::move(cached->coverage);
     findings.unchecked = std::move(cached->unchecked);
     findings.isFromCache = true;
   } else if (auto analysis =
@@ -172,6 +175,7 @@ FileFindings Checker::check(const Input& input) {
     if (addResourceFindings(source, *analysis) && verdict && cache_)
       cache_->store(subject, *analysis);
     findings.diagnostics = std::move(analysis->diagnostics);
+    findings.coverage = std::move(analysis->coverage);
     findings.unchecked = std::move(analysis->unchecked);
   } else {
     findings.diagnostics = {analysis.error().diagnostic()};

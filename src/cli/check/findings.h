@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cudals/model/diagnostic.h"
+#include "cudals/model/coverage.h"
 #include "cudals/project/project.h"
 
 #include <optional>
@@ -16,7 +16,8 @@ struct FileFindings {
   /// The text that `diagnostics` refer to. Empty if there are none.
   std::string text;
   std::vector<model::Diagnostic> diagnostics;
-  /// What the checks did not look at, and why.
+  std::vector<model::KernelCoverage> coverage;
+  /// What else the checks did not look at, and why.
   std::vector<model::Note> unchecked;
   /// Why the file could not be read, if it could not.
   std::optional<std::string> readError;
@@ -42,8 +43,16 @@ struct Summary {
   int fixed = 0;
   /// What could not be done, each as a message that names its file.
   std::vector<std::string> failures;
+  /// Each kernel once, as the file that saw most of it; and whether the user wants them listed.
+  std::map<std::pair<Location, std::string>, model::KernelCoverage> kernels;
+  bool listsKernels = false;
   /// What was left out for a reason that is no fault of the run, such as a limit.
   std::vector<model::Note> unchecked;
+
+  int count(model::KernelCoverage::State state) const {
+    return static_cast<int>(
+        std::ranges::count(kernels, state, [](const auto& kernel) { return kernel.second.state; }));
+  }
 };
 
 } // namespace cudals::cli::check

@@ -58,6 +58,10 @@ public:
   void finish(const Summary& summary) override {
     for (const std::string& failure : summary.failures)
       fmt::print("::error title=cudals::{}\n", escapedMessage(failure));
+    for (const auto& [place, message] : gapsOf(summary))
+      fmt::print("::notice title=cudals::{}\n",
+                 escapedMessage(fmt::format("{}:{}: {}", pathFrom(folder_, place.path),
+                                            place.range.start.line + 1, message)));
   }
 
 private:

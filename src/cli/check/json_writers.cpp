@@ -45,16 +45,30 @@ public:
     for (const auto& [location, message] : summary.unchecked)
       unchecked.push_back(
           {{"file", location.path}, {"line", location.range.start.line + 1}, {"message", message}});
-    printDocument({{"diagnostics", std::move(diagnostics_)},
-                   {"unchecked", std::move(unchecked)},
-                   {"failures", summary.failures},
-                   {"summary",
-                    {{"files", summary.files},
-                     {"errors", summary.errors},
-                     {"warnings", summary.warnings},
-                     {"hints", summary.hints},
-                     {"baselined", summary.baselined},
-                     {"fixed", summary.fixed}}}});
+    using State = model::KernelCoverage::State;
+    Json document{{"diagnostics", std::move(diagnostics_)},
+                  {"unchecked", std::move(unchecked)},
+                  {"failures", summary.failures},
+                  {"summary",
+                   {{"files", summary.files},
+                    {"errors", summary.errors},
+                    {"warnings", summary.warnings},
+                    {"hints", summary.hints},
+                    {"baselined", summary.baselined},
+                    {"fixed", summary.fixed},
+                    {"checkedKernels", summary.count(State::Checked)},
+                    {"partlyCheckedKernels", summary.count(State::Partly)},
+                    {"uncheckedKernels", summary.count(State::Unchecked)}}}};
+    if (summary.listsKernels) {
+      Json& coverage = document["coverage"] = Json::array();
+      for (const auto& [key, kernel] : summary.kernels)
+        coverage.push_back({{"kernel", kernel.kernel},
+                            {"file", kernel.place.path},
+                            {"line", kernel.place.range.start.line + 1},
+                            {"state", nameOf(kernel.state)},
+                            {"reason", kernel.reason}});
+    }
+    printDocument(document);
   }
 
 private:
@@ -142,7 +156,9 @@ public:
     for (const std::string& failure : summary.failures)
       invocation["toolExecutionNotifications"].push_back(
           {{"level", "error"}, {"message", sarifMessage(failure)}});
-    for (const auto& [location, message] : summary.unchecked) {
+    std::vector<model::Note> notes = gapsOf(summary);
+    notes.insert(notes.end(), summary.unchecked.begin(), summary.unchecked.end());
+    for (const auto& [location, message] : notes) {
       const Json place{{"artifactLocation", artifactOf(location.path)},
                        {"region", {{"startLine", location.range.start.line + 1}}}};
       invocation["toolExecutionNotifications"].push_back(

@@ -85,6 +85,7 @@ void ResultCache::store(const Subject& subject, const model::Analysis& analysis)
     paths.emplace_back(path);
   }
   std::string entry = dumpJson(model::Analysis{.diagnostics = analysis.diagnostics,
+                                               .coverage = analysis.coverage,
                                                .unchecked = analysis.unchecked}) +
                       '\0' + stateOf(paths);
   for (const std::string_view path : paths)

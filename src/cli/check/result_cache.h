@@ -27,7 +27,7 @@ public:
     bool isCompiled = false;
   };
 
-  /// With only its diagnostics, and what is unchecked.
+  /// With only its diagnostics, its coverage and what is unchecked.
   std::optional<model::Analysis> load(const Subject& subject);
   /// Stores nothing if an include was missing, or a file has changed since the parse read it.
   void store(const Subject& subject, const model::Analysis& analysis);

@@ -18,6 +18,7 @@ struct Options {
   /// 0 for one a core.
   int jobs = 0;
   bool compile = false;
+  bool coverage = false;
   bool fix = false;
   bool writeBaseline = false;
   bool noCache = false;

@@ -36,10 +36,24 @@ bool isCompileError(const model::Diagnostic& diagnostic) {
          !diagnostic.code.starts_with("sanitizer-");
 }
 
+std::string describeKernels(const Summary& summary) {
+  using State = model::KernelCoverage::State;
+  const int checked = summary.count(State::Checked);
+  std::string text = counted(checked, "kernel") + " checked";
+  for (const State state : {State::Partly, State::Unchecked})
+    if (summary.count(state) > 0)
+      text += fmt::format(", {} {}", summary.count(state), nameOf(state));
+  return checked == std::ssize(summary.kernels) || summary.listsKernels
+             ? text
+             : text + " (--coverage says why)";
+}
+
 } // namespace
 
 Tally::Tally(const Options& options, std::optional<Baseline> baseline)
-    : options_(options), baseline_(std::move(baseline)), writer_(writerFor(options.format)) {}
+    : options_(options), baseline_(std::move(baseline)), writer_(writerFor(options.format)) {
+  summary_.listsKernels = options.coverage;
+}
 
 void Tally::addFile(FileFindings findings) {
   if (findings.readError) {
@@ -53,6 +67,11 @@ void Tally::addFile(FileFindings findings) {
   lacksToolkit_ |= findings.lacksToolkit;
   for (const project::Problem& problem : findings.problems)
     problems_[problem.path].emplace(problem.line, problem.message, problem.isBreaking);
+  for (const model::KernelCoverage& kernel : findings.coverage)
+    if (const auto [known, isNew] =
+            summary_.kernels.try_emplace({kernel.place, kernel.kernel}, kernel);
+        !isNew && isBetter(kernel, known->second))
+      known->second = kernel;
   addUnchecked(findings.unchecked);
   if (isRecording())
     baseline_->record(findings);
@@ -165,6 +184,8 @@ std::string Tally::describe() const {
   if (baseline_)
     text += fmt::format("; {} {} the baseline", summary_.baselined,
                         options_.writeBaseline ? "recorded in" : "hidden by");
+  if (!summary_.kernels.empty())
+    text += "; " + describeKernels(summary_);
   if (!summary_.unchecked.empty())
     text += fmt::format("; {} not fully checked", counted(std::ssize(summary_.unchecked), "place"));
   if (!summary_.failures.empty())

@@ -48,6 +48,15 @@ public:
     std::fflush(stdout);
   }
 
+  void finish(const Summary& summary) override {
+    if (!summary.listsKernels)
+      return;
+    for (const auto& [key, kernel] : summary.kernels)
+      fmt::print("{}\n", text::escapeTerminal(fmt::format(
+                             "{}:{}: {}: {}", pathFrom(folder_, kernel.place.path),
+                             kernel.place.range.start.line + 1, kernel.kernel, verdictOf(kernel))));
+  }
+
 private:
   std::string styled(const std::string& text, const char* style) const {
     return usesColour_ ? fmt::format("\x1b[{}m{}\x1b[0m", style, text) : text;

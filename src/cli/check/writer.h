@@ -25,4 +25,18 @@ inline const char* nameOf(model::Severity severity) {
   return kNames.at(static_cast<int>(severity) - 1);
 }
 
+/// "partly: the reason".
+inline std::string verdictOf(const model::KernelCoverage& kernel) {
+  return std::string(nameOf(kernel.state)) + (kernel.reason.empty() ? "" : ": " + kernel.reason);
+}
+
+/// The kernels that are not wholly checked, if the user wants kernels listed.
+inline std::vector<model::Note> gapsOf(const Summary& summary) {
+  std::vector<model::Note> gaps;
+  for (const auto& [key, kernel] : summary.kernels)
+    if (summary.listsKernels && kernel.state != model::KernelCoverage::State::Checked)
+      gaps.push_back({kernel.place, kernel.kernel + ": " + verdictOf(kernel)});
+  return gaps;
+}
+
 } // namespace cudals::cli::check

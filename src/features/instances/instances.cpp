@@ -80,7 +80,9 @@ void checkHeader(ParsedUnit& unit, const std::vector<FileTemplate>& templates,
   std::erase_if(functions, [&](const FunctionDecl* function) {
     return unit.isInFile(function->getLocation());
   });
-  llvm::append_range(instances.diagnostics, checks::runChecks(unit, unit, functions).findings);
+  checks::Results checked = checks::runChecks(unit, unit, functions);
+  llvm::append_range(instances.diagnostics, checked.findings);
+  instances.coverage = std::move(checked.coverage);
 }
 
 } // namespace

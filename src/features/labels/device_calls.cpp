@@ -1,4 +1,5 @@
 #include "cudals/cuda/attributes.h"
+#include "cudals/cuda/calls.h"
 #include "cudals/features/labels/labeller.h"
 
 namespace cudals::features::labels {
@@ -6,27 +7,31 @@ namespace {
 
 using namespace clang;
 
+using cuda::Operation;
+
 /// In `text`, `{0}` to `{3}` stand for the call's arguments.
-struct Rule {
-  std::string_view name;
+template <class Key>
+struct Wording {
+  Key name;
   const char* text;
 };
+using Rule = Wording<std::string_view>;
 
-constexpr auto kBarriers = std::to_array<Rule>({
-    {"__syncthreads", "Waits until every thread of the block has arrived here, after which each "
-                      "sees what the others wrote."},
-    {"__syncthreads_count",
+constexpr auto kBarriers = std::to_array<Wording<Operation>>({
+    {Operation::Barrier, "Waits until every thread of the block has arrived here, after which each "
+                         "sees what the others wrote."},
+    {Operation::BarrierCount,
      "Waits for every thread of the block, and counts those for which {0} holds."},
-    {"__syncthreads_and",
+    {Operation::BarrierAnd,
      "Waits for every thread of the block, and tells whether {0} holds for all."},
-    {"__syncthreads_or",
+    {Operation::BarrierOr,
      "Waits for every thread of the block, and tells whether {0} holds for any."},
 });
 
-constexpr auto kFences = std::to_array<Rule>({
-    {"__threadfence_block", "its block"},
-    {"__threadfence", "the whole device"},
-    {"__threadfence_system", "the host and every device"},
+constexpr auto kFences = std::to_array<Wording<Operation>>({
+    {Operation::FenceInBlock, "its block"},
+    {Operation::FenceInDevice, "the whole device"},
+    {Operation::FenceInSystem, "the host and every device"},
 });
 
 /// `{0}` is the place.
@@ -57,9 +62,16 @@ constexpr auto kWarpOperations = std::to_array<Rule>({
     {"match_all", "Tells whether all lanes have the same {0}"},
 });
 
-const Rule* findRule(llvm::ArrayRef<Rule> rules, std::string_view name) {
-  const Rule* found = llvm::find_if(rules, [&](const Rule& rule) { return rule.name == name; });
-  return found == rules.end() ? nullptr : found;
+template <class Key, std::size_t Count>
+const Wording<Key>* findRule(const std::array<Wording<Key>, Count>& rules,
+                             std::type_identity_t<Key> name) {
+  const auto found = std::ranges::find(rules, name, &Wording<Key>::name);
+  return found == rules.end() ? nullptr : &*found;
+}
+
+Operation operationOf(const CudaCall& call) {
+  const cuda::KnownCall* known = cuda::findCall(call.qualifiedName);
+  return known != nullptr ? known->operation : Operation::Harmless;
 }
 
 std::string argumentText(const Labeller& labeller, const CudaCall& call, unsigned index) {
@@ -99,12 +111,12 @@ std::string lanesOf(Labeller& labeller, const Expr* mask) {
 }
 
 std::optional<Meaning> meaningOfWarpOperation(Labeller& labeller, const CudaCall& call) {
-  if (call.name == "__syncwarp")
+  if (operationOf(call) == Operation::SyncWarp)
     return Meaning{
         "barrier",
         {Tag::Synchronization, Tag::WarpOperation},
         fmt::format("Waits for {} to arrive here.", lanesOf(labeller, call.argument(0)))};
-  if (call.name == "__activemask")
+  if (operationOf(call) == Operation::ActiveMask)
     return Meaning{"warp operation",
                    {Tag::WarpOperation},
                    "Gives a mask of the lanes that happen to run this together."};
@@ -180,11 +192,11 @@ std::optional<Meaning> meaningOfCollective(Labeller& labeller, const CudaCall& c
 } // namespace
 
 std::optional<Meaning> meaningOfDeviceCall(Labeller& labeller, const CudaCall& call) {
-  if (const Rule* barrier = findRule(kBarriers, call.qualifiedName))
+  if (const auto* barrier = findRule(kBarriers, operationOf(call)))
     return Meaning{"barrier",
                    {Tag::Synchronization},
                    fmt::format(fmt::runtime(barrier->text), argumentText(labeller, call, 0))};
-  if (const Rule* fence = findRule(kFences, call.qualifiedName))
+  if (const auto* fence = findRule(kFences, operationOf(call)))
     return Meaning{"memory fence",
                    {Tag::Synchronization},
                    fmt::format("Makes {} see this thread's earlier writes before its later ones, "

@@ -1,4 +1,5 @@
 #include "cudals/cuda/attributes.h"
+#include "cudals/cuda/calls.h"
 #include "cudals/cuda/launch_syntax.h"
 #include "cudals/features/labels/labeller.h"
 
@@ -6,12 +7,13 @@ namespace cudals::features::labels {
 namespace {
 
 using namespace clang;
+using cuda::Operation;
 using enum Tag;
 
 /// In `text`, `%0` stands for the first argument as a place, without casts and `&`; `#0` for it as
 /// a size in bytes; `@0` for it as a stream; and `$0` for its value or else its code.
 struct Rule {
-  std::vector<std::string_view> names;
+  Operation operation;
   const char* label;
   std::vector<Tag> tags;
   std::string_view text;
@@ -19,117 +21,91 @@ struct Rule {
 
 const std::vector<Rule>& rules() {
   static const std::vector<Rule> all{
-      {{"cudaMalloc", "cuMemAlloc"},
+      {Operation::AllocateDevice,
        "allocation",
        {MemoryAllocation, GlobalMemory},
        "Allocates #1 of device memory for %0."},
-      {{"cudaMallocManaged", "cuMemAllocManaged"},
+      {Operation::AllocateManaged,
        "allocation",
        {MemoryAllocation, ManagedMemory},
        "Allocates #1 of managed memory for %0, which both the host and the device can use."},
-      {{"cudaMallocHost", "cudaHostAlloc", "cuMemAllocHost", "cuMemHostAlloc"},
+      {Operation::AllocatePinned,
        "allocation",
        {MemoryAllocation, PinnedMemory},
        "Allocates #1 of page-locked host memory for %0, which the device can copy directly."},
-      {{"cudaMallocAsync", "cuMemAllocAsync"},
+      {Operation::AllocateFromPool,
        "allocation",
-       {MemoryAllocation, GlobalMemory, Asynchronous},
-       "Allocates #1 of device memory for %0, in the order of @2."},
-      {{"cudaMallocFromPoolAsync", "cuMemAllocFromPoolAsync"},
-       "allocation",
-       {MemoryAllocation, GlobalMemory, Asynchronous},
-       "Allocates #1 for %0 from the pool %2, in the order of @3."},
-      {{"cudaMallocPitch", "cuMemAllocPitch"},
+       {MemoryAllocation, GlobalMemory},
+       "Allocates #1 for %0 from the pool %2."},
+      {Operation::AllocatePitched,
        "allocation",
        {MemoryAllocation, GlobalMemory},
        "Allocates $3 rows of #2 of device memory for %0, each padded to the length stored in %1."},
-      {{"cudaMalloc3D"},
+      {Operation::AllocateVolume,
        "allocation",
        {MemoryAllocation, GlobalMemory},
        "Allocates a volume of device memory of the extent $1 for %0, with padded rows."},
-      {{"cudaMallocArray", "cudaMalloc3DArray", "cudaMallocMipmappedArray", "cuArrayCreate",
-        "cuArray3DCreate"},
+      {Operation::AllocateArray,
        "allocation",
        {MemoryAllocation},
        "Allocates the CUDA array %0, which kernels reach through textures and surfaces."},
-      {{"cudaFree", "cuMemFree"},
-       "deallocation",
-       {MemoryDeallocation},
-       "Frees the device memory at %0."},
-      {{"cudaFreeHost", "cuMemFreeHost"},
+      {Operation::Free, "deallocation", {MemoryDeallocation}, "Frees the device memory at %0."},
+      {Operation::FreePinned,
        "deallocation",
        {MemoryDeallocation, PinnedMemory},
        "Frees the page-locked host memory at %0."},
-      {{"cudaFreeAsync", "cuMemFreeAsync"},
-       "deallocation",
-       {MemoryDeallocation, Asynchronous},
-       "Frees the device memory at %0, in the order of @1."},
-      {{"cudaFreeArray", "cudaFreeMipmappedArray", "cuArrayDestroy"},
-       "deallocation",
-       {MemoryDeallocation},
-       "Frees the CUDA array %0."},
-      {{"cudaMemset", "cuMemsetD8"},
-       "memory fill",
-       {MemoryInitialization},
-       "Fills #2 at %0 with the byte $1."},
-      {{"cudaMemsetAsync", "cuMemsetD8Async"},
-       "memory fill",
-       {MemoryInitialization, Asynchronous},
-       "Fills #2 at %0 with the byte $1, in the order of @3."},
-      {{"cudaMemPrefetchAsync", "cuMemPrefetchAsync"},
+      {Operation::FreeArray, "deallocation", {MemoryDeallocation}, "Frees the CUDA array %0."},
+      {Operation::Set, "memory fill", {MemoryInitialization}, "Fills #2 at %0 with the byte $1."},
+      {Operation::Prefetch,
        "transfer",
        {MemoryTransfer, ManagedMemory, Asynchronous},
        "Starts to move #1 of the managed memory at %0 to $2, ahead of its use there."},
-      {{"cudaDeviceSynchronize", "cudaThreadSynchronize", "cuCtxSynchronize"},
+      {Operation::WaitForDevice,
        "synchronization",
        {Synchronization},
        "Blocks the host until the device has finished all its earlier work."},
-      {{"cudaStreamSynchronize", "cuStreamSynchronize"},
+      {Operation::WaitForStream,
        "synchronization",
        {Synchronization, Stream},
        "Blocks the host until all earlier work in @0 has finished."},
-      {{"cudaEventSynchronize", "cuEventSynchronize"},
+      {Operation::WaitForEvent,
        "synchronization",
        {Synchronization, Event},
        "Blocks the host until the work before the event %0 has finished."},
-      {{"cudaStreamWaitEvent", "cuStreamWaitEvent"},
+      {Operation::MakeStreamWait,
        "synchronization",
        {Synchronization, Stream, Event},
        "Makes later work in @0 wait for the event %1, without blocking the host."},
-      {{"cudaStreamCreate", "cudaStreamCreateWithFlags", "cudaStreamCreateWithPriority",
-        "cuStreamCreate"},
+      {Operation::CreateStream,
        "stream operation",
        {Stream},
        "Creates the stream %0, a queue whose work runs in order and may overlap that of others."},
-      {{"cudaStreamDestroy", "cuStreamDestroy"},
+      {Operation::DestroyStream,
        "stream operation",
        {Stream},
        "Destroys @0, once its work has finished."},
-      {{"cudaEventCreate", "cudaEventCreateWithFlags", "cuEventCreate"},
+      {Operation::CreateEvent,
        "event operation",
        {Event},
        "Creates the event %0, which can mark a point in a stream."},
-      {{"cudaEventRecord", "cuEventRecord"},
+      {Operation::RecordEvent,
        "event operation",
        {Event, Asynchronous},
        "Marks the present end of @1 with the event %0."},
-      {{"cudaEventElapsedTime", "cuEventElapsedTime"},
+      {Operation::MeasureTime,
        "event operation",
        {Event},
        "Stores in %0 the milliseconds between the events %1 and %2."},
-      {{"cudaEventDestroy", "cuEventDestroy"},
-       "event operation",
-       {Event},
-       "Destroys the event %0."},
-      {{"cudaGetLastError"},
+      {Operation::DestroyEvent, "event operation", {Event}, "Destroys the event %0."},
+      {Operation::TakeError,
        "error check",
        {ErrorHandling},
        "Fetches and clears the error of an earlier launch or runtime call."},
-      {{"cudaPeekAtLastError"},
+      {Operation::PeekAtError,
        "error check",
        {ErrorHandling},
        "Fetches the error of an earlier launch or runtime call, without clearing it."},
-      {{"cuLaunchKernel", "cuLaunchCooperativeKernel"},
+      {Operation::LaunchByDriver,
        "kernel launch",
        {KernelLaunch, Asynchronous},
        "Launches %0 on $1 × $2 × $3 blocks of $4 × $5 × $6 threads, in @8."},
@@ -245,6 +221,18 @@ Meaning meaningOfTransfer(Labeller& labeller, const CudaCall& call) {
   return meaning;
 }
 
+Meaning meaningOfRule(Labeller& labeller, const CudaCall& call, const Rule& rule,
+                      std::optional<unsigned> stream) {
+  Meaning meaning{rule.label, rule.tags, expand(labeller, call, rule.text)};
+  if (stream) {
+    meaning.tags.push_back(Asynchronous);
+    meaning.description.insert(
+        meaning.description.size() - 1,
+        expand(labeller, call, fmt::format(", in the order of @{}", *stream)));
+  }
+  return meaning;
+}
+
 std::string firstSentence(std::string_view prose) {
   std::string sentence(prose.substr(0, prose.find(". ")));
   if (!sentence.empty() && sentence.back() != '.')
@@ -282,11 +270,12 @@ std::optional<Meaning> meaningFromDocumentation(const Labeller& labeller, const 
 std::optional<Meaning> meaningOfHostCall(Labeller& labeller, const CudaCall& call) {
   const catalog::Entry* entry = labeller.names.entryOf(call.callee);
   std::optional<Meaning> meaning;
-  const auto rule = std::ranges::find_if(rules(), [&](const Rule& candidate) {
-    return llvm::is_contained(candidate.names, call.qualifiedName);
-  });
+  const cuda::KnownCall* known = cuda::findCall(call.qualifiedName);
+  const auto rule = known != nullptr
+                        ? std::ranges::find(rules(), known->operation, &Rule::operation)
+                        : rules().end();
   if (rule != rules().end())
-    meaning = {rule->label, rule->tags, expand(labeller, call, rule->text)};
+    meaning = meaningOfRule(labeller, call, *rule, known->stream);
   else if (call.name.starts_with("cudaMemcpy") || call.name.starts_with("cuMemcpy"))
     meaning = meaningOfTransfer(labeller, call);
   else if (entry != nullptr)

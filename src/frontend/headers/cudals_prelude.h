@@ -30,7 +30,9 @@
 #undef __local_maxnreg__
 #define __local_maxnreg__(registers) __attribute__((annotate("cudals.local_maxnreg", registers)))
 #undef __block_size__
-#define __block_size__(...) __attribute__((annotate("cudals.block_size")))
+#define __CUDALS_UNPACK(...) __VA_ARGS__
+#define __block_size__(block, ...) \
+  __attribute__((annotate("cudals.block_size", __CUDALS_UNPACK block __VA_OPT__(, __CUDALS_UNPACK __VA_ARGS__))))
 // CUDA 12 makes it a macro, which breaks `__attribute__((__noinline__))`. Here it is a keyword.
 #undef __noinline__
 #undef __inline_hint__

@@ -117,6 +117,15 @@ std::vector<model::InstanceLaunch> Instances::launchesOf(const DocumentPtr& docu
   return launches;
 }
 
+std::vector<model::KernelCoverage> Instances::coverageOf(const DocumentPtr& document) const {
+  std::vector<model::KernelCoverage> coverage;
+  if (const Search* search = searchOf(document))
+    for (const Search::Unit& unit : search->units())
+      if (unit.found)
+        llvm::append_range(coverage, unit.found->coverage);
+  return coverage;
+}
+
 scheduler::SourcePtr Instances::sourceForNvcc(const DocumentPtr& document) const {
   const Search* search = searchOf(document);
   if (search == nullptr)

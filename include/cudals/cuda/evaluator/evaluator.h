@@ -12,18 +12,20 @@ class ParsedUnit;
 /// Runs host code, and the kernels that it launches, on what the source makes known. A branch on
 /// an unknown condition is taken both ways and the results are merged; long loops are cut short;
 /// and all work is counted in steps, so the outcome does not depend on the machine's speed.
+///
+/// `docs/architecture.md` follows one launch through the folders of `src/cuda/evaluator/`.
 namespace cudals::cuda::evaluator {
-
-class Machine;
 
 struct RunOptions {
   /// What an integer parameter that nothing gives is taken to be.
   std::int64_t standInSize = 3072;
   /// Whether `main` runs without command-line arguments, rather than with unknown ones.
   bool defaultArguments = true;
-  /// For the run as a whole, and for one launch. A step is about one operation in one thread.
-  std::int64_t steps = 0;
+  /// For the host's code. A step is about one operation in one thread.
+  std::int64_t hostSteps = 0;
+  /// For one launch; and for all launches of a kernel or of a template's instances, in all runs.
   std::int64_t stepsPerLaunch = 0;
+  std::int64_t stepsPerKernel = 0;
   /// Whether to evaluate a launch again although earlier runs have.
   bool repeatLaunches = false;
 };
@@ -33,16 +35,28 @@ struct UnshapedLaunch {
   const clang::FunctionDecl* kernel = nullptr;
   /// 0 where the extent is not known.
   Dim3 block{};
+  /// The launch, and then the calls that led to it.
+  llvm::SmallVector<const clang::Stmt*, 4> trail;
 };
+
+/// Why an evaluation has not seen all that a kernel does. Each hides more than the one before.
+enum class Gap : std::uint8_t { None, Assembly, UnseenCall, OutOfSteps, Unsupported, Trap };
 
 /// The evaluation of one launch.
 struct KernelRun {
   const clang::FunctionDecl* kernel = nullptr;
-  /// Whether a block was cut short, or left out, for want of steps.
-  bool ranOutOfSteps = false;
+  Gap gap = Gap::None;
+  /// Null for `OutOfSteps`.
+  const clang::Stmt* gapAt = nullptr;
+
+  void add(Gap other, const clang::Stmt* at) {
+    if (other > gap)
+      *this = {kernel, other, at};
+  }
 };
 
 struct RunSummary {
+  /// Those of the host and of its kernels.
   std::int64_t steps = 0;
   /// Whether host code was cut short for want of steps.
   bool ranOutOfSteps = false;
@@ -59,7 +73,7 @@ public:
   explicit Evaluator(const frontend::ParsedUnit& unit);
   ~Evaluator();
 
-  const Evaluation& evaluation() const;
+  Evaluation& evaluation();
   void setObservers(std::vector<Observer*> observers);
 
   /// Runs a host function on unknown arguments. Each run starts from a fresh memory.
@@ -74,7 +88,8 @@ public:
   bool hasReached(const clang::Stmt& launch) const;
 
 private:
-  std::unique_ptr<Machine> machine_;
+  class State;
+  std::unique_ptr<State> state_;
 };
 
 } // namespace cudals::cuda::evaluator

@@ -2,6 +2,7 @@
 
 #include "cudals/cuda/evaluator/object.h"
 
+#include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/StringRef.h>
 
 #include <array>
@@ -23,11 +24,11 @@ struct Path {
   /// Those that are here only if the program's input data says so.
   Lanes dataDependent;
   /// Those of which the evaluator cannot tell whether they are here.
-  Lanes doubtful;
+  Lanes uncertain;
   /// Those that are here for the stand-in sizes, and might not be for the real ones.
   Lanes assumed;
 
-  Lanes certain() const { return active - dataDependent - doubtful; }
+  Lanes certain() const { return active - dataDependent - uncertain; }
 };
 
 struct Launch {
@@ -42,6 +43,8 @@ struct Launch {
   std::optional<Scalar> sharedOptIn;
   /// Whether all the code that runs before the launch was seen.
   bool historyKnown = false;
+  /// Whether the code on the way rules out the stand-in sizes, from which allocations were sized.
+  bool standInsRejected = false;
   /// Whether the block's shape is only a guess.
   bool shapeGuessed = false;
   /// Whether one like it has been evaluated, so that this one is not.
@@ -56,6 +59,9 @@ struct Launch {
     bool isDirect = false;
   };
   llvm::SmallVector<Pointer, 8> pointers;
+
+  /// Whether the parameter is a pointer to constant data.
+  bool isReadOnly(const Pointer& pointer) const;
 };
 
 struct Block {
@@ -64,6 +70,12 @@ struct Block {
   int threads = 0;
   /// Counts the evaluated blocks of the launch from 0.
   int number = 0;
+  /// The stand-in sizes that the launch's arguments, grid and decisions have used so far.
+  std::uint16_t assumedSources = 0;
+  /// Whether it has read `threadIdx`, and so is meant for more than one thread.
+  bool tellsThreadsApart = false;
+  /// Whether a stand-in size has sent its threads different ways.
+  bool standInsDivide = false;
 };
 
 enum class AccessKind : std::uint8_t { Read, Write, Atomic };
@@ -138,6 +150,8 @@ struct Transfer {
   const PendingUse* unfinished = nullptr;
   /// Whether the host's processor does it, which `hostAccess` tells as well.
   bool isByHost = false;
+  /// Whether it is recorded into a graph, to run at some later time.
+  bool isDeferred = false;
 };
 
 struct Release {
@@ -146,6 +160,23 @@ struct Release {
   Allocator family = Allocator::None;
   /// As the user would write it.
   llvm::StringRef function;
+};
+
+/// A read or write of a scalar variable of the active threads.
+struct LocalAccess {
+  ObjectId variable = 0;
+  /// What gives the new value. Null for a read.
+  const clang::Expr* source = nullptr;
+};
+
+/// The host leaves a function, at some time after the runtime's first allocation.
+struct FunctionEnd {
+  Site site;
+  const clang::FunctionDecl* function = nullptr;
+  /// The objects from this one on were made during the call.
+  ObjectId firstObject = 0;
+  /// Whether an object is one of the function's variables.
+  llvm::function_ref<bool(ObjectId)> isLocal;
 };
 
 /// The state of the evaluation at the current event.
@@ -167,31 +198,45 @@ public:
   virtual bool sharesPathWith(std::uint32_t time, std::uint32_t branch) const = 0;
   /// Names the innermost such branch.
   virtual std::uint32_t branch() const = 0;
-  /// The stand-in sizes that the launch's arguments, grid and decisions have used.
-  virtual std::uint16_t assumedSources() const = 0;
-  /// Whether the block has read `threadIdx`, and so is meant for more than one thread.
-  virtual bool tellsThreadsApart() const = 0;
-  /// Whether a stand-in size has sent threads of the block different ways.
-  virtual bool standInsDivide() const = 0;
-  /// Whether the program has rejected the stand-in sizes, by an assertion or an early exit.
-  virtual bool standInsRejected() const = 0;
+  /// The host's objects that a pointer was ever stored in, and where an object's pointers lead.
+  virtual llvm::ArrayRef<ObjectId> pointerHolders() const = 0;
+  virtual llvm::SmallVector<ObjectId> pointees(ObjectId id) const = 0;
   /// Whether the host has waited for `use`.
   virtual bool isFinished(const PendingUse& use) const = 0;
+
+  /// There are eight. An observer takes its own when it is made.
+  virtual Mark newMark() = 0;
+  /// The host's accesses to an object that has a fact are announced, whatever its space.
+  virtual void addFact(ObjectId id, const Fact& fact) = 0;
+  /// Has `Observer::localAccess` called until the block ends.
+  virtual void watchLocals() = 0;
 };
 
 class Observer {
 public:
   virtual ~Observer() = default;
 
+  /// Objects and their ids last for one run. `finished` is false if it was cut short.
+  virtual void runBegins() {}
+  virtual void runEnds(bool /*finished*/) {}
+  /// The value of a `sizeof`, which the observer may mark.
+  virtual void sizeOf(Scalar*) {}
+
   virtual void hostAccess(const Access&) {}
+  virtual void functionEnds(const FunctionEnd&) {}
+  /// The host reads a clock, or the time between two events.
+  virtual void timeIsMeasured() {}
+  virtual void deviceReset() {}
+  /// The runtime has allocated memory.
+  virtual void allocation(ObjectId) {}
+  /// Before a transfer takes effect, and after.
   virtual void transfer(const Transfer&) {}
+  virtual void transferred(const Transfer&) {}
   virtual void release(const Release&) {}
   /// A pointer is given to a function of the toolkit that is not modelled.
   virtual void handOver(const Site&, const Scalar&) {}
   /// One thread's operand of inline PTX that loads or stores.
   virtual void ptxOperand(const Site&, const Scalar&) {}
-  /// The last pointer to a live allocation goes when a function returns at the site.
-  virtual void leak(const Site&, ObjectId) {}
   virtual void launchBegins(const Launch&) {}
   virtual void launchEnds() {}
   /// A launch by device code, whose kernel is not followed.
@@ -201,6 +246,7 @@ public:
   /// `finished` is false if the block's evaluation was cut short.
   virtual void blockEnds(bool /*finished*/) {}
   virtual void deviceAccess(const Access&) {}
+  virtual void localAccess(const LocalAccess&) {}
   virtual void subscript(const Subscript&) {}
   /// Device code that was not evaluated may have written the object, or with 0 any object.
   virtual void mayHaveWritten(ObjectId) {}

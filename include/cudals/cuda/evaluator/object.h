@@ -2,6 +2,7 @@
 
 #include "cudals/cuda/evaluator/value.h"
 
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallVector.h>
 
 namespace clang {
@@ -81,6 +82,12 @@ struct PendingUse {
   bool byKernel = false;
 };
 
+/// What an observer has noted of an object's contents, and the statement that made it so.
+struct Fact {
+  Mark mark{};
+  Site site;
+};
+
 /// The part of an object that differs from one path through the program to another.
 struct ObjectState {
   enum class Life : std::uint8_t { Live, Released, MaybeReleased };
@@ -93,11 +100,16 @@ struct ObjectState {
   Extent written;
   Life life = Life::Live;
   Site releasedAt;
-  /// If the program's input decided on the release: how many doubts the run had met by then.
-  std::uint32_t releasedAfterDoubts = 0;
-  /// The copy that filled it from device memory that nothing had written.
-  Site filledFromUnwritten;
+  /// If the program's input decided on the release: how many choices the run had met by then.
+  std::uint32_t releasedAtChoice = 0;
+  /// A fact goes when the contents are replaced, and at a join unless both paths have it.
+  llvm::SmallVector<Fact, 0> facts;
   llvm::SmallVector<PendingUse, 0> pending;
+
+  Site factOf(Mark mark) const {
+    const auto* found = llvm::find_if(facts, [&](const Fact& fact) { return fact.mark == mark; });
+    return found != facts.end() ? found->site : Site();
+  }
 };
 
 /// A variable, a temporary or an allocation.
@@ -113,7 +125,7 @@ struct Object {
   bool isDynamicShared = false;
   bool holdsPointers = false;
   /// Whether the evaluator has lost track of contents that it may once have known.
-  bool blurred = false;
+  bool havocked = false;
   /// In bytes.
   Scalar size = Scalar::lost();
   /// The variable, or the function that a handle stands for.

@@ -12,11 +12,15 @@ namespace cudals::cuda::evaluator {
 /// An index into `Memory`. 0 is no object.
 using ObjectId = std::uint32_t;
 
+/// A bit that belongs to one observer, which puts it on values or objects to find them again.
+enum class Mark : std::uint8_t {};
+
 /// What is known of one number or pointer in one thread.
 ///
 /// A value that is not known still has an identity. Each unknown input stands for a random number,
 /// and `term` is what those numbers add to `bits`. Sums and products carry it along, so two values
-/// with equal `bits` and `term` are equal whatever the inputs are.
+/// with equal `bits` and `term` are equal whatever the inputs are. On the host, `term` is also the
+/// key of the value's node in an `ExpressionGraph`.
 struct Scalar {
   enum Flag : std::uint8_t {
     /// `bits` holds a double.
@@ -27,7 +31,7 @@ struct Scalar {
     /// Unknown, and perhaps different in each thread, so that it has no identity.
     Varies = 8,
     /// Unknown through a limit of the evaluator, rather than because it is the program's input.
-    Murky = 16,
+    Imprecise = 16,
     /// Unknown, and combined with a value that tells the threads apart.
     Indexed = 32,
     FromBlockIdx = 64,
@@ -43,8 +47,8 @@ struct Scalar {
   /// One bit for each stand-in size that went into the value.
   std::uint16_t sources = 0;
   std::uint8_t flags = 0;
-  /// Whether a `sizeof` went into it, on the host.
-  bool countsBytes = false;
+  /// The `Mark`s of the values that it was computed from.
+  std::uint8_t marks = 0;
 
   static Scalar integer(std::int64_t value) { return {.bits = value}; }
   static Scalar real(double value) {
@@ -53,13 +57,15 @@ struct Scalar {
   static Scalar pointer(ObjectId object, std::int64_t offset = 0) {
     return {.bits = offset, .object = object};
   }
-  static Scalar unknown(std::uint64_t term, unsigned flags = Murky) {
+  static Scalar unknown(std::uint64_t term, unsigned flags = Imprecise) {
     return {.term = term | 1, .flags = static_cast<std::uint8_t>((flags | Unknown) & ~Float)};
   }
   /// Nothing at all is known.
-  static Scalar lost() { return unknown(1, Murky | Varies); }
+  static Scalar lost() { return unknown(1, Imprecise | Varies); }
 
   bool is(unsigned anyOf) const { return (flags & anyOf) != 0; }
+  bool has(Mark mark) const { return (marks & static_cast<std::uint8_t>(mark)) != 0; }
+  void add(Mark mark) { marks |= static_cast<std::uint8_t>(mark); }
   /// For a pointer: whether its offset is.
   bool isKnown() const { return !is(Unknown | Assumed); }
   bool isNull() const { return isKnown() && bits == 0 && object == 0; }

@@ -1,0 +1,282 @@
+#include "device_run.h"
+
+#include "cudals/support/assert.h"
+#include "models/models.h"
+
+#include <clang/AST/ASTContext.h>
+
+namespace cudals::cuda::evaluator {
+
+using namespace clang;
+
+namespace {
+
+constexpr Side kDevice{.locals = Space::Private,
+                       .statics = Space::Foreign,
+                       .perThread = Scalar::Varies,
+                       .followsStandIns = true,
+                       .foldsConstants = true};
+/// A loop leaves most of the block's remaining steps to the code after it.
+constexpr std::int64_t kLoopsPerRest = 3;
+/// The widest of the toolkit's numbers and vectors.
+constexpr std::int64_t kLargestValue = 16;
+
+bool endsWith(const FunctionDecl& function, const Stmt* call) {
+  const Stmt* last = function.getBody();
+  while (isa<CompoundStmt>(last) && !cast<CompoundStmt>(last)->body_empty())
+    last = cast<CompoundStmt>(last)->body_back();
+  if (const auto* exit = dyn_cast<ReturnStmt>(last))
+    last = exit->getRetValue();
+  const auto* expression = dyn_cast_or_null<Expr>(last);
+  return expression && expression->IgnoreImplicit() == call;
+}
+
+} // namespace
+
+DeviceRun::DeviceRun(World& shared, const LaunchSummary& summary, Grid& grid, Block& block,
+                     std::int64_t steps)
+    : Interpreter(shared, kDevice, steps), summary_(summary), grid_(grid), block_(block) {}
+
+KernelEffects::Writes DeviceRun::run() {
+  const FunctionDecl& kernel = *summary_.launch.kernel;
+  const llvm::SaveAndRestore<const Interpreter*> running(world.running, this);
+  const llvm::SaveAndRestore<const Block*> block(world.block, &block_);
+  const llvm::SaveAndRestore watches(world.watchesLocals, false);
+  memory.setWidth(block_.threads);
+  setActive(Lanes::firstOf(block_.threads));
+  const auto [width, height, depth] = block_.shape;
+  threadIndex_ = {generate([&](int lane) { return Scalar::integer(lane % width); }),
+                  generate([&](int lane) { return Scalar::integer(lane / width % height); }),
+                  generate([&](int lane) { return Scalar::integer(lane / (width * height)); })};
+  block_.tellsThreadsApart = block_.standInsDivide = false;
+  dynamicShared_ = memory.create(Space::Shared, Allocator::Variable, summary_.launch.sharedBytes);
+  memory[dynamicShared_].isDynamicShared = true;
+
+  Call call{.statement = summary_.launch.site.statement,
+            .callee = &kernel,
+            .facts = program.factsOf(kernel)};
+  for (const auto& [parameter, cells] : llvm::zip(kernel.parameters(), summary_.parameters)) {
+    if (!isAggregate(parameter->getType())) {
+      call.arguments.push_back(cells.front().value);
+      continue;
+    }
+    const ObjectId copy = createLocal(parameter->getType(), parameter);
+    memory[copy].state.cells = cells;
+    temporaries_.push_back({copy});
+    call.arguments.push_back(Scalar::pointer(copy));
+  }
+  // The kernel's caller is the launch, in the host's frame.
+  Frame launcher;
+  launcher.call = summary_.launch.site.call;
+  frame_ = &launcher;
+  notify(&Observer::blockBegins);
+  follow(call);
+  closeScope(temporaries_, 0);
+  CUDALS_ASSERT(frame_ == &launcher && locals_.empty());
+  frame_ = nullptr;
+
+  const bool finished = !std::exchange(halted_, false);
+  setActive(Lanes::firstOf(block_.threads));
+  notify(&Observer::blockEnds, finished);
+  memory.setWidth(1);
+  if (finished)
+    return std::move(blockWrites_);
+  noteGap(haltCause_ != nullptr ? Gap::Unsupported : Gap::OutOfSteps, haltCause_);
+  grid_.effects.isExhaustive = false;
+  return {};
+}
+
+Value DeviceRun::builtin(Builtin variable, int axis) {
+  switch (variable) {
+  case Builtin::ThreadIdx:
+    block_.tellsThreadsApart = true;
+    return threadIndex_[axis];
+  case Builtin::BlockIdx:
+    grid_.readsBlockIndex[axis] = true;
+    return Scalar{.bits = block_.index[axis], .flags = Scalar::FromBlockIdx};
+  case Builtin::BlockDim:
+    return Scalar::integer(block_.shape[axis]);
+  default:
+    return grid_.extents[axis];
+  }
+}
+
+Value DeviceRun::laneInWarp() {
+  block_.tellsThreadsApart = true;
+  return generate([](int lane) { return Scalar::integer(lane % kLanesPerWarp); });
+}
+
+Value DeviceRun::addressOfGlobal(const VarDecl& variable) {
+  if (memorySpaceOf(variable) != MemorySpace::Shared || program.sizeOf(variable.getType()) != 0)
+    return staticAddress(variable);
+  memory[dynamicShared_].decl = &variable;
+  return Scalar::pointer(dynamicShared_);
+}
+
+void DeviceRun::synchronize(const Barrier& barrier) {
+  ++barriers_;
+  ++world.now;
+  notify(&Observer::barrier, barrier);
+  if (barrier.scope != Barrier::Scope::Grid)
+    return;
+  // From here on, other blocks may have changed all of it.
+  for (const Launch::Pointer& pointer : summary_.launch.pointers)
+    if (!memory[pointer.object].holdsPointers)
+      grid_.effects.writes[pointer.object];
+  grid_.effects.isExhaustive = false;
+}
+
+void DeviceRun::terminate(const Stmt* at) {
+  if (!hasAccessedMemory_ && !isOnOneArm() && block_.number == 0 &&
+      path_.certain().count() == block_.threads)
+    noteGap(Gap::Trap, at);
+  notify(&Observer::threadsReturn);
+  Interpreter::terminate(at);
+}
+
+/// A launch from the device is checked for its sizes, and its kernel on its own.
+void DeviceRun::launch(Launch launch, const Scalar&, ArrayRef<Value> arguments) {
+  world.session.reachedLaunches.insert(launch.site.statement);
+  if ((path_.certain() - path_.assumed).has(firstActive()))
+    notify(&Observer::nestedLaunch, launch);
+  for (const Value& argument : arguments)
+    clobber(argument, true);
+}
+
+Value DeviceRun::runAssembly(const GCCAsmStmt& statement, ArrayRef<Value> inputs) {
+  return runInlinePtx(*this, statement, inputs);
+}
+
+std::optional<Value> DeviceRun::callModel(Call& call) {
+  return callOnDevice(*this, call);
+}
+
+Value DeviceRun::unknownResult(const Call& call, const Scalar& unknown) {
+  if (!call.destination)
+    return unknown;
+  poke(*call.destination,
+       program.sizeOf(call.callee ? call.callee->getReturnType() : call.expression->getType()),
+       unknown, true);
+  return {};
+}
+
+/// As the toolkit's functions do, such as those of the half types.
+Value DeviceRun::computeOnValues(const Call& call) {
+  Scalar result = fresh(0);
+  const auto depend = [&](const Value& operand) {
+    result = derive(result, operand[firstActive()], 0);
+    result.flags |= operand.isUniform() ? 0 : Scalar::Varies | Scalar::Indexed;
+  };
+  SmallVector<std::tuple<Value, QualType, const Stmt*>, 2> outputs;
+  forEachArgument(call, [&](const Value& argument, QualType type, const Expr* written) {
+    const QualType target = type.getNonReferenceType();
+    const Stmt* at = written ? written->IgnoreParenImpCasts() : call.site();
+    if (type->isPointerType()) {
+      result.flags |= Scalar::Imprecise | Scalar::Varies;
+      expose(argument, type, Origin::Toolkit);
+    } else if (type->isReferenceType() && !target.isConstQualified()) {
+      outputs.emplace_back(argument, target, at);
+    } else if (!type->isReferenceType() && !isAggregate(type)) {
+      depend(argument);
+    } else {
+      const std::int64_t size = program.sizeOf(target);
+      depend(size > 0 && size <= kLargestValue ? load(argument, target, at) : Value());
+    }
+  });
+  const bool isOperator = call.callee->isOverloadedOperator();
+  const bool isUpdate = isOperator && call.callee->getOverloadedOperator() != OO_Equal;
+  for (const auto& [address, type, at] : outputs) {
+    if (isUpdate)
+      depend(load(address, type, at, true));
+    if (isa<CXXConstructorDecl>(call.callee) || program.sizeOf(type) > kLargestValue)
+      poke(address, program.sizeOf(type), result, true);
+    else
+      store(address, type, result, at, isUpdate);
+  }
+  if (isOperator && !outputs.empty() && call.callee->getReturnType()->isReferenceType())
+    return std::get<0>(outputs.front());
+  return unknownResult(call, result);
+}
+
+Value DeviceRun::assumeWorst(Call& call) {
+  const Origin origin = call.facts.origin;
+  if (origin == Origin::Toolkit) {
+    Value result = computeOnValues(call);
+    if (call.facts.known && call.facts.known->isBarrier())
+      synchronize({.site = siteOf(call.site()), .isExact = false});
+    return result;
+  }
+  forEachArgument(call, [&](const Value& argument, QualType type, const Expr*) {
+    expose(argument, type, origin);
+  });
+  if (origin == Origin::User) {
+    noteGap(Gap::UnseenCall, call.site());
+    clobber(0, false);
+  }
+  if (origin == Origin::User || program.maySynchronize(*call.callee))
+    synchronize({.site = siteOf(call.site()), .isExact = false});
+  Scalar result = Scalar::lost();
+  result.flags |= isLibraryAtomic(call) ? Scalar::Signal : 0;
+  return unknownResult(call, result);
+}
+
+void DeviceRun::computed(BinaryOperatorKind op, const Value& left, const Value&, Value& result) {
+  if (op == BO_Rem && isRunning())
+    grid_.wrapsBlockIndex |= left[firstActive()].is(Scalar::FromBlockIdx);
+  // An integer that is tested for one value selects a mode; a stand-in size says nothing of that.
+  if (const Scalar outcome = result.uniform(); BinaryOperator::isEqualityOp(op) &&
+                                               outcome.is(Scalar::Assumed) &&
+                                               !outcome.is(Scalar::FromBlockIdx))
+    result = derive(outcome, {}, 0);
+}
+
+void DeviceRun::subscripted(const ArraySubscriptExpr& subscript, const Value& base,
+                            const Value& index) {
+  if (memory[base[firstActive()].object].space != Space::Shared)
+    return;
+  if (const ConstantArrayType* array = program.context().getAsConstantArrayType(
+          subscript.getBase()->IgnoreParenImpCasts()->getType()))
+    notify(&Observer::subscript,
+           Subscript{siteOf(&subscript), index, static_cast<std::int64_t>(array->getZExtSize())});
+}
+
+void DeviceRun::branched(const Split& split, const Value& condition) {
+  block_.assumedSources |= split.sources;
+  block_.standInsDivide |= !condition.isUniform() && split.assumed.any() &&
+                           condition[split.assumed.first()].sources != 0 && split.yes.any() &&
+                           split.no.any();
+  if (split.forks && split.undecided.is(Scalar::Signal))
+    notify(&Observer::threadsPoll);
+  // From here on, what this block does may be what no other block does.
+  if (split.forks && split.isUniform && split.undecided.is(Scalar::FromBlockIdx | Scalar::Signal))
+    branches_.front() = 1;
+}
+
+/// Leaving a function that the kernel ends with is leaving the kernel.
+void DeviceRun::returning(const Stmt& statement) {
+  if (!isa<ReturnStmt>(statement))
+    return;
+  Site call = world.calls[frame_->call];
+  for (const FunctionDecl* caller : llvm::reverse(llvm::drop_end(callStack_))) {
+    if (!endsWith(*caller, call.statement))
+      return;
+    call = world.calls[call.call];
+  }
+  notify(&Observer::threadsReturn);
+}
+
+LoopAllowance DeviceRun::allowanceFor(const LoopRun&) const {
+  return {std::min(grid_.loopSteps, (stepLimit_ - steps_) / kLoopsPerRest)};
+}
+
+void DeviceRun::skippedIterations(const LoopRun& loop, ArrayRef<ObjectId>) {
+  grid_.effects.isExhaustive = false;
+  if (barriers_ != loop.milestones[0] || loop.facts->mayHideBarrier)
+    synchronize({.site = siteOf(&loop.statement), .isExact = false});
+  if (loop.facts->returns) {
+    notify(&Observer::threadsReturn);
+    frame_->assumed |= path_.active;
+  }
+}
+
+} // namespace cudals::cuda::evaluator

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "grid.h"
+#include "interpreter/interpreter.h"
+
+namespace cudals::cuda::evaluator {
+
+/// The threads of one block.
+class DeviceRun final : public Interpreter {
+public:
+  /// What the blocks of a launch share.
+  struct Grid {
+    std::array<Scalar, 3> extents;
+    std::int64_t loopSteps = 0;
+    std::array<bool, 3> readsBlockIndex{};
+    /// Whether the kernel took a remainder of its block's index, so that far blocks may meet.
+    bool wrapsBlockIndex = false;
+    KernelEffects effects;
+  };
+
+  DeviceRun(World& shared, const LaunchSummary& summary, Grid& grid, Block& block,
+            std::int64_t steps);
+
+  /// What the block wrote to global memory; nothing if it was cut short.
+  KernelEffects::Writes run();
+
+  // For the models.
+  void announce(const Access& access) override;
+  Value assumeWorst(Call& call) override;
+  Value unknownResult(const Call& call, const Scalar& unknown) override;
+  void terminate(const clang::Stmt* at) override;
+  Value builtin(Builtin variable, int axis) override;
+  Value laneInWarp();
+  void synchronize(const Barrier& barrier);
+  void noteGap(Gap gap, const clang::Stmt* at) { grid_.effects.run.add(gap, at); }
+
+private:
+  /// The values in one shared object. Unknown ones are not kept.
+  struct SharedContents {
+    llvm::DenseMap<std::int64_t, std::pair<Scalar, std::int64_t>> known;
+    std::uint64_t version = 0;
+    /// Of all the values that were stored.
+    unsigned flags = 0;
+  };
+
+  // device_run.cpp
+  std::optional<Value> callModel(Call& call) override;
+  void launch(Launch launch, const Scalar& stream, llvm::ArrayRef<Value> arguments) override;
+  Value runAssembly(const clang::GCCAsmStmt& statement, llvm::ArrayRef<Value> inputs) override;
+  Value addressOfGlobal(const clang::VarDecl& variable) override;
+  LoopAllowance allowanceFor(const LoopRun& loop) const override;
+  std::size_t milestones() const override { return barriers_; }
+  void computed(clang::BinaryOperatorKind op, const Value& left, const Value& right,
+                Value& result) override;
+  void subscripted(const clang::ArraySubscriptExpr& subscript, const Value& base,
+                   const Value& index) override;
+  void branched(const Split& split, const Value& condition) override;
+  void returning(const clang::Stmt& statement) override;
+  void skippedIterations(const LoopRun& loop, llvm::ArrayRef<ObjectId> changed) override;
+  Value computeOnValues(const Call& call);
+
+  // shared_memory.cpp
+  Value peekShared(const Value& address, clang::QualType type) override;
+  void pokeShared(ObjectId id, const Value& address, std::int64_t size, const Value& value,
+                  const Lanes& lanes) override;
+  void clobberShared(ObjectId id) override;
+
+  const LaunchSummary& summary_;
+  Grid& grid_;
+  Block& block_;
+  std::array<Value, 3> threadIndex_;
+  ObjectId dynamicShared_ = 0;
+  llvm::DenseMap<ObjectId, SharedContents> shared_;
+  KernelEffects::Writes blockWrites_;
+  std::size_t barriers_ = 0;
+  bool hasAccessedMemory_ = false;
+};
+
+} // namespace cudals::cuda::evaluator

@@ -1,0 +1,137 @@
+#include "grid.h"
+
+#include "cudals/support/assert.h"
+#include "device_run.h"
+
+namespace cudals::cuda::evaluator {
+namespace {
+
+/// A grid of up to this many blocks is evaluated whole, steps permitting.
+constexpr std::int64_t kSmallGrid = 4;
+/// For an extent that is not known.
+constexpr std::int64_t kStandInGrid = 12;
+/// One loop may take this part of a launch's steps, which leaves enough for the other loops and
+/// for the other blocks.
+constexpr std::int64_t kLoopsPerLaunch = 12;
+
+class GridRun {
+public:
+  GridRun(World& world, const LaunchSummary& summary) : world_(world), summary_(summary) {
+    for (int axis = 0; axis < 3; ++axis) {
+      block_.shape[axis] = summary.launch.block[axis].bits;
+      Scalar& extent = grid_.extents[axis] = summary.launch.grid[axis];
+      if (extent.is(Scalar::Unknown) || extent.bits < 1 || extent.bits > INT32_MAX) {
+        extent = world.standIn(world.memory.freshTerm(), kStandInGrid);
+        knowsEnd_ = false;
+      }
+      extents_[axis] = extent.bits;
+    }
+    block_.threads = static_cast<int>(block_.shape[0] * block_.shape[1] * block_.shape[2]);
+    CUDALS_ASSERT(block_.threads >= 1 && block_.threads <= kMaxLanes);
+    grid_.loopSteps = summary.steps / kLoopsPerLaunch;
+    grid_.effects.run.kernel = summary.launch.kernel;
+  }
+
+  KernelEffects run() && {
+    KernelEffects& effects = grid_.effects;
+    chooseBlocks();
+    std::int64_t lastCost = 0;
+    for (std::size_t next = 0; next < chosen_.size(); ++next) {
+      const Dim3 index = chosen_[next];
+      const std::int64_t left = summary_.steps - effects.steps;
+      // Later blocks cost less than the first, if they are at the ragged end.
+      if (!isPlausible(index) || lastCost / 2 > left) {
+        if (isPlausible(index))
+          effects.run.add(Gap::OutOfSteps, nullptr);
+        effects.isExhaustive = false;
+        continue;
+      }
+      // The first block leaves a third for the others.
+      lastCost = runBlock(index, next == 0 && chosen_.size() > 1 ? left * 2 / 3 : left);
+      effects.steps += lastCost;
+      // With an even number of periods, the middle block starts one, as the first block does.
+      if (next == 0 && grid_.wrapsBlockIndex && grid_.extents[0].isKnown())
+        choose({extents_[0] / 2, 0, 0});
+    }
+    for (const auto& [id, extent] : effects.writes)
+      if (isWrittenInOrder(id))
+        effects.writtenInOrder.insert(id);
+    return std::move(effects);
+  }
+
+private:
+  void choose(const Dim3& index) {
+    if (index[0] < extents_[0] && index[1] < extents_[1] && index[2] < extents_[2] &&
+        !llvm::is_contained(chosen_, index))
+      chosen_.push_back(index);
+  }
+
+  void chooseBlocks() {
+    const bool isKnown = llvm::all_of(grid_.extents, std::mem_fn(&Scalar::isKnown));
+    const bool isSmall = isKnown && extents_[0] <= kSmallGrid && extents_[1] <= kSmallGrid &&
+                         extents_[0] * extents_[1] * extents_[2] <= kSmallGrid;
+    grid_.effects.isExhaustive = isSmall;
+    choose({});
+    if (knowsEnd_)
+      choose({extents_[0] - 1, extents_[1] - 1, extents_[2] - 1});
+    for (std::int64_t step = 1; step <= (isSmall ? 2 : 1); ++step)
+      for (const Dim3& index : {Dim3{step, 0, 0}, Dim3{0, step, 0}, Dim3{0, 0, step}})
+        choose(index);
+    // In a grid-stride loop, or a grid with blocks to spare, some other block meets the end.
+    std::int64_t largest = 0;
+    for (const auto& cells : summary_.parameters)
+      if (cells.size() == 1)
+        largest = std::max(largest, cells.front().value.uniform().known().value_or(0));
+    if (isKnown && extents_[1] == 1)
+      choose({largest / block_.threads % extents_[0], 0, 0});
+  }
+
+  /// Whether a grid has a second block along an axis shows in the kernel's use of that axis.
+  bool isPlausible(const Dim3& index) const {
+    return llvm::all_of(std::array{0, 1, 2}, [&](int axis) {
+      return index[axis] == 0 || grid_.extents[axis].isKnown() ||
+             (grid_.readsBlockIndex[axis] && !summary_.mayBeOne[axis]);
+    });
+  }
+
+  std::int64_t runBlock(const Dim3& index, std::int64_t steps) {
+    block_.index = index;
+    DeviceRun device(world_, summary_, grid_, block_, steps);
+    blockWrites_.emplace_back(index[0], device.run());
+    ++block_.number;
+    for (const Scalar& extent : grid_.extents)
+      block_.assumedSources |= extent.sources;
+    return device.steps();
+  }
+
+  bool isWrittenInOrder(ObjectId id) const {
+    const auto& [x, y, z] = grid_.extents;
+    if (blockWrites_.size() < 3 || !x.isKnown() || y.known() != 1 || z.known() != 1 ||
+        blockWrites_[1].first != x.bits - 1 || block_.assumedSources != 0)
+      return false;
+    const Extent first = blockWrites_[0].second.lookup(id);
+    return llvm::all_of(blockWrites_, [&](const auto& block) {
+      const Extent part = block.second.lookup(id);
+      return !part.empty() && part.begin >= 0 &&
+             part.begin == first.begin + block.first * (first.end - first.begin);
+    });
+  }
+
+  World& world_;
+  const LaunchSummary& summary_;
+  DeviceRun::Grid grid_;
+  Block block_;
+  Dim3 extents_{};
+  bool knowsEnd_ = true;
+  llvm::SmallVector<Dim3, 8> chosen_;
+  /// For each evaluated block, its place along x and what it wrote.
+  std::vector<std::pair<std::int64_t, KernelEffects::Writes>> blockWrites_;
+};
+
+} // namespace
+
+KernelEffects runGrid(World& world, const LaunchSummary& summary) {
+  return GridRun(world, summary).run();
+}
+
+} // namespace cudals::cuda::evaluator

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "interpreter/world.h"
+
+#include <llvm/ADT/MapVector.h>
+
+/// The device's run: one launch, from its summary to its effects.
+///
+///     host run ──► LaunchSummary ──► runGrid ──► events ──► checks
+///         ▲                             │
+///         └─────── KernelEffects ───────┘
+///
+/// It knows lanes, barriers and shared memory, and nothing of streams or of the host's code. A grid
+/// may have millions of blocks, so a few stand for it: the first, the last for bounds, and the
+/// first's neighbours for races. `DeviceRun` evaluates each with all its threads.
+namespace cudals::cuda::evaluator {
+
+/// All that a kernel's run takes from the host's, besides the objects in `World::memory`.
+struct LaunchSummary {
+  /// Its block is known, and within the limits.
+  Launch launch;
+  /// For each parameter: the one cell of a scalar, or the cells of a class.
+  llvm::SmallVector<llvm::SmallVector<Cell, 1>, 6> parameters;
+  /// Whether the host has compared that extent of the grid with 1, and so may know it to be 1.
+  std::array<bool, 3> mayBeOne{};
+  std::int64_t steps = 0;
+};
+
+/// What the host's next steps depend on.
+struct KernelEffects {
+  using Writes = llvm::MapVector<ObjectId, Extent>;
+
+  /// By the blocks that were evaluated.
+  Writes writes;
+  /// Whether every block, iteration and call was evaluated, so that there are no other writes.
+  bool isExhaustive = false;
+  /// The objects of which each block writes the next part, so that `writes` covers all blocks'.
+  llvm::SmallDenseSet<ObjectId, 4> writtenInOrder;
+  KernelRun run;
+  std::int64_t steps = 0;
+};
+
+KernelEffects runGrid(World& world, const LaunchSummary& summary);
+
+} // namespace cudals::cuda::evaluator

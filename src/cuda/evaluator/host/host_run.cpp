@@ -1,0 +1,324 @@
+#include "host_run.h"
+
+#include "cudals/cuda/evaluator/syntax.h"
+#include "cudals/cuda/status_types.h"
+#include "models/models.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
+#include <llvm/ADT/SetVector.h>
+
+namespace cudals::cuda::evaluator {
+
+using namespace clang;
+
+namespace {
+
+/// The steps that a loop may take. One that fills an array with known values gets more, since
+/// kernels may use them as indices; but only a part of what is left, as a program fills several.
+constexpr std::int64_t kLoopSteps = 25'000;
+constexpr std::int64_t kFillingLoopSteps = 300'000;
+constexpr std::int64_t kFillingLoopsPerRun = 6;
+constexpr std::int64_t kSmallestFilledArray = 64;
+/// A loop that launches another kernel each time may take this part of what is left.
+constexpr std::int64_t kLaunchingLoopsPerRun = 3;
+/// An object keeps no more work than this, which is plenty to find a missing wait.
+constexpr std::size_t kMostPendingUses = 32;
+constexpr std::size_t kMostInitializers = 16;
+
+/// Whether `code`, or a function that it calls, sets an attribute of a kernel.
+bool setsKernelAttribute(Program& program, const Stmt* code) {
+  llvm::SmallSetVector<const Stmt*, 4> bodies;
+  bodies.insert(code);
+  bool found = false;
+  for (std::size_t next = 0; next < std::min(bodies.size(), kMostInitializers) && !found; ++next)
+    walk(bodies[next], [&](const Stmt& part) {
+      const auto* call = dyn_cast<CallExpr>(&part);
+      const auto* construction = dyn_cast<CXXConstructExpr>(&part);
+      const FunctionDecl* callee = call           ? call->getDirectCallee()
+                                   : construction ? construction->getConstructor()
+                                                  : nullptr;
+      const FunctionFacts facts = callee ? program.factsOf(*callee) : FunctionFacts();
+      found |= facts.known && facts.known->operation == Operation::SetKernelAttribute;
+      if (facts.origin == Origin::User && facts.definition)
+        bodies.insert(facts.definition->getBody());
+      return !found;
+    });
+  return found;
+}
+
+} // namespace
+
+HostRun::HostRun(World& shared, LaunchHistory& history)
+    : Interpreter(shared, Side(), shared.options.hostSteps), history_(history),
+      expressions_(shared.options.standInSize) {
+  graph_ = &expressions_;
+  world.running = world.host = this;
+  setActive(Lanes::firstOf(1));
+  if (world.options.repeatLaunches)
+    history_.records.clear();
+}
+
+SmallVector<Value, 6> HostRun::inputsFor(const FunctionDecl& function) {
+  SmallVector<Value, 6> inputs;
+  for (const ParmVarDecl* parameter : function.parameters()) {
+    const QualType type = parameter->getType();
+    const Scalar value =
+        world.input(isAggregate(type) ? program.context().VoidPtrTy : type, memory.freshTerm());
+    if (value.object)
+      memory[value.object].decl = parameter;
+    inputs.push_back(value);
+  }
+  return inputs;
+}
+
+/// Other initialisers run when their variable is first used, which comes to the same.
+void HostRun::runOptInsBeforeMain() {
+  SmallVector<const Decl*> decls(llvm::reverse(program.unit().topLevelDecls()));
+  while (!decls.empty()) {
+    const Decl* decl = decls.pop_back_val();
+    const auto* variable = dyn_cast<VarDecl>(decl);
+    const auto* function = dyn_cast<FunctionDecl>(decl);
+    if (isa<NamespaceDecl, LinkageSpecDecl>(decl)) {
+      llvm::append_range(decls, cast<DeclContext>(decl)->noload_decls());
+    } else if (variable && setsKernelAttribute(program, variable->getInit())) {
+      staticAddress(*variable);
+    } else if (function && function->hasAttr<ConstructorAttr>() &&
+               setsKernelAttribute(program, function->getBody())) {
+      Call call{.callee = function, .facts = program.factsOf(*function)};
+      follow(call);
+    }
+  }
+}
+
+RunSummary HostRun::runFunction(const FunctionDecl& function) {
+  notify(&Observer::runBegins);
+  Call call{
+      .callee = &function, .facts = program.factsOf(function), .arguments = inputsFor(function)};
+  const QualType pointer = program.context().VoidPtrTy;
+  if (isa<CXXMethodDecl>(function))
+    call.self = world.input(pointer, memory.freshTerm());
+  if (isAggregate(function.getReturnType()))
+    call.destination = world.input(pointer, memory.freshTerm());
+  if (function.isMain()) {
+    startsAtMain_ = true;
+    runOptInsBeforeMain();
+    if (!call.arguments.empty())
+      call.arguments[0] = world.options.defaultArguments ? Scalar::integer(1) : fresh(0);
+  }
+  if (call.facts.definition)
+    follow(call);
+  world.session.entered.insert(function.getCanonicalDecl());
+  return finish();
+}
+
+RunSummary HostRun::runKernel(const FunctionDecl& kernel, const Dim3& block) {
+  notify(&Observer::runBegins);
+  Launch guessed{.kernel = &kernel, .sharedBytes = fresh(), .shapeGuessed = true};
+  for (int axis = 0; axis < 3; ++axis) {
+    guessed.block[axis] = Scalar::integer(block[axis]);
+    guessed.grid[axis] = fresh();
+  }
+  launch(std::move(guessed), Scalar::integer(0), inputsFor(kernel));
+  return finish();
+}
+
+RunSummary HostRun::finish() {
+  for (Observer* observer : world.session.observers)
+    observer->runEnds(!halted_);
+  summary_.ranOutOfSteps = halted_ && haltCause_ == nullptr;
+  summary_.allocates = !allocations_.empty();
+  summary_.steps += steps_;
+  return std::move(summary_);
+}
+
+ObjectId HostRun::allocate(Space space, Allocator allocator, const Scalar& size, const Stmt* at) {
+  const ObjectId id = memory.create(space, allocator, size);
+  memory[id].origin = siteOf(at);
+  if (allocator == Allocator::CudaDevice || allocator == Allocator::CudaHost) {
+    allocations_.push_back(id);
+    notify(&Observer::allocation, id);
+  }
+  return id;
+}
+
+Value HostRun::allocateByNew(const CXXNewExpr& expression, const Scalar& size) {
+  return Scalar::pointer(allocate(
+      Space::Host, expression.isArray() ? Allocator::NewArray : Allocator::New, size, &expression));
+}
+
+void HostRun::release(const Release& release) {
+  const ObjectId id = release.pointer.object;
+  if (!id || !isRunning())
+    return;
+  assumeReleasingPath(id);
+  notify(&Observer::release, release);
+  if (memory[id].allocator == Allocator::Variable || memory[id].isReleased())
+    return;
+  noteWrite(id, Extent::everything());
+  ObjectState& state = memory.edit(id);
+  state.life = ObjectState::Life::Released;
+  state.releasedAt = release.site;
+  state.releasedAtChoice = lastFork_.is(Scalar::Imprecise) ? 0 : choices();
+}
+
+void HostRun::assumeReleasingPath(ObjectId id) {
+  const ObjectState& state = memory[id].state;
+  if (state.life == ObjectState::Life::MaybeReleased && state.releasedAtChoice == choices())
+    memory.edit(id).life = ObjectState::Life::Released;
+}
+
+void HostRun::notePending(const Scalar& pointer, PendingUse use) {
+  if (!pointer.object)
+    return;
+  if (runtime.capturing) {
+    // Work on a branch that was only tried may not be in the graph.
+    if (!isOnOneArm())
+      runtime.captured.emplace_back(pointer.object, use);
+    return;
+  }
+  auto& pending = memory.edit(pointer.object).pending;
+  llvm::erase_if(pending, [&](const PendingUse& each) { return runtime.streams.isFinished(each); });
+  if (pending.size() < kMostPendingUses)
+    pending.push_back(use);
+}
+
+void HostRun::announce(const Access& access) {
+  const Object& object = memory[access.address.uniform().object];
+  if (object.space != Space::Host || object.isReleased() || !object.state.facts.empty())
+    notify(&Observer::hostAccess, access);
+  // Polling what the GPU writes is a way of waiting for it.
+  if (access.isVolatile && access.kind == AccessKind::Read && object.isGlobal())
+    runtime.streams.waitForAll();
+}
+
+/// Host code that names a device variable gets a namesake in its own memory.
+Value HostRun::addressOfGlobal(const VarDecl& variable) {
+  const MemorySpace space = memorySpaceOf(variable);
+  if (world.launch != nullptr || (space != MemorySpace::Device && space != MemorySpace::Constant) ||
+      variable.getType().isConstant(program.context()))
+    return staticAddress(variable);
+  ObjectId& id = hostCopies_[variable.getCanonicalDecl()];
+  if (!id) {
+    id = memory.create(Space::Host, Allocator::Variable, Scalar::lost());
+    memory[id].decl = &variable;
+    memory[id].preexisting = memory[id].havocked = true;
+  }
+  return Scalar::pointer(id);
+}
+
+bool HostRun::isUntouched(const VarDecl& variable) const {
+  return startsAtMain_ && unseenCalls_ == 0 && variable.getDefinition() != nullptr;
+}
+
+void HostRun::forgetGlobals() {
+  SmallVector<ObjectId> changed;
+  for (const auto& [decl, id] : world.statics)
+    if (const auto* variable = dyn_cast<VarDecl>(decl);
+        variable && !variable->isStaticLocal() && !memory[id].state.cells.empty())
+      changed.push_back(id);
+  llvm::sort(changed);
+  for (const ObjectId id : changed)
+    clobber(id, true);
+}
+
+std::optional<Value> HostRun::callModel(Call& call) {
+  return callOnHost(*this, call);
+}
+
+/// A plain call of a kernel, through a pointer, reaches only its stub.
+bool HostRun::canFollow(const Call& call) const {
+  return !call.facts.differsOnHost && !isKernel(*call.callee);
+}
+
+Value HostRun::runAssembly(const GCCAsmStmt&, ArrayRef<Value> inputs) {
+  for (const Value& input : inputs)
+    clobber(input, false);
+  return fresh();
+}
+
+Value HostRun::unknownResult(const Call& call, const Scalar& unknown) {
+  const QualType type = call.callee       ? call.callee->getReturnType()
+                        : call.expression ? call.expression->getType()
+                                          : QualType();
+  if (type.isNull())
+    return unknown;
+  if (call.destination)
+    return {};
+  // The first of a library's statuses is its success.
+  if (const EnumDecl* status = asStatus(type); status && call.facts.origin != Origin::User)
+    return Scalar::integer(status->enumerator_begin()->getInitVal().getExtValue());
+  return type->isPointerType() || type->isReferenceType() ? world.input(type, unknown.term)
+                                                          : unknown;
+}
+
+Value HostRun::assumeWorst(Call& call) {
+  const Origin origin = call.facts.origin;
+  const bool usesPointersNow = origin == Origin::Toolkit && !editsGraph(call);
+  bool mayPoll = false;
+  forEachArgument(call, [&](const Value& argument, QualType type, const Expr* written) {
+    const Scalar& pointer = argument.uniform();
+    if (usesPointersNow && type->isPointerType() && pointer.object)
+      notify(&Observer::handOver, siteOf(written ? written : call.site()), pointer);
+    mayPoll |= isLibraryAtomic(call) && memory[pointer.object].space != Space::Host;
+    expose(argument, type, origin);
+  });
+  if (origin == Origin::User) {
+    runtime.graphs.clear();
+    ++unseenCalls_;
+    forgetGlobals();
+  }
+  if (mayPoll || (origin != Origin::Standard && origin != Origin::System))
+    runtime.streams.waitForAll();
+  return unknownResult(call, fresh(0));
+}
+
+void HostRun::computed(BinaryOperatorKind op, const Value& left, const Value& right,
+                       Value& result) {
+  const Scalar& a = left.uniform();
+  const Scalar& b = right.uniform();
+  if (BinaryOperator::isComparisonOp(op) && (a.known() == 1 || b.known() == 1))
+    testedForOne_.insert((a.term | b.term) >> 1);
+  if (op == BO_Div && result.uniform().is(Scalar::Assumed) && b.isKnown() && b.bits > 1)
+    summary_.roundsUpStandIn |= a.bits % b.bits == b.bits - 1;
+}
+
+void HostRun::armEnded(const Split& split, bool taken) {
+  const Scalar& condition = split.undecided;
+  if (condition.is(Scalar::Assumed))
+    standInsRejected_ |= condition.is(Scalar::Unknown) || (condition.bits != 0) != taken;
+}
+
+void HostRun::returning(const Stmt& statement) {
+  const auto isLocal = [&](ObjectId id) {
+    return llvm::is_contained(llvm::map_range(llvm::drop_begin(locals_, frame_->returned.locals),
+                                              [](const Local& local) { return local.object; }),
+                              id);
+  };
+  if (!allocations_.empty())
+    notify(&Observer::functionEnds,
+           FunctionEnd{siteOf(&statement), frame_->function, frame_->firstObject, isLocal});
+}
+
+LoopAllowance HostRun::allowanceFor(const LoopRun& loop) const {
+  const bool fills =
+      llvm::any_of(llvm::drop_begin(writes_, loop.lastWrites), [&](const Write& write) {
+        return write.isKnown && write.extent.begin > 0 && write.object < loop.firstObject &&
+               memory[write.object].size.bits >= kSmallestFilledArray;
+      });
+  const std::int64_t left = stepLimit_ - steps_;
+  if (milestones() > loop.milestones[1])
+    return {std::max(kLoopSteps, left / kLaunchingLoopsPerRun), fills};
+  return {fills ? std::min(kFillingLoopSteps, left / kFillingLoopsPerRun) : kLoopSteps, fills};
+}
+
+void HostRun::skippedIterations(const LoopRun& loop, ArrayRef<ObjectId> changed) {
+  // A loop that turns to another allocation in each iteration may write or release any of them.
+  if (llvm::any_of(changed, [&](ObjectId id) { return llvm::is_contained(allocations_, id); }))
+    for (const ObjectId allocation : allocations_)
+      memory[allocation].escaped = true;
+  if (loop.facts->hasConditionalCall)
+    runtime.streams.waitForAll();
+}
+
+} // namespace cudals::cuda::evaluator

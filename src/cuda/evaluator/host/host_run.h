@@ -1,0 +1,110 @@
+#pragma once
+
+#include "device/grid.h"
+#include "interpreter/interpreter.h"
+#include "streams.h"
+
+#include <map>
+
+/// The host's run: one function of the host, on unknown arguments or as `main`.
+///
+/// It knows allocations and their lifetimes, streams, and the conditions on the way to each
+/// statement. At a launch it makes a `LaunchSummary`, has `device/` run that, and applies the
+/// effects. Calls of the runtime are taken to succeed, so the paths that handle errors are not run.
+namespace cudals::cuda::evaluator {
+
+/// What the runtime would remember.
+struct RuntimeState {
+  Streams streams;
+  /// What `cudaFuncSetAttribute` and its kin raised each kernel's dynamic shared memory to.
+  llvm::DenseMap<const clang::FunctionDecl*, Scalar> sharedOptIns;
+  /// Whether the limit was raised for a kernel that is not known.
+  bool unknownOptIn = false;
+  /// The pools whose memory is the device's.
+  llvm::SmallDenseSet<ObjectId, 2> devicePools;
+  /// Whether work is being recorded into a graph, and does not run yet.
+  bool capturing = false;
+  /// What the work uses that is being recorded, and that of each graph that is as it was recorded.
+  using GraphUses = std::vector<std::pair<ObjectId, PendingUse>>;
+  GraphUses captured;
+  std::map<ObjectId, GraphUses> graphs;
+};
+
+/// What earlier runs have evaluated, so that later ones need not.
+struct LaunchHistory {
+  struct Record {
+    llvm::SmallVector<std::uint64_t, 2> fingerprints;
+    /// The places in `Launch::pointers` of those that were written through.
+    llvm::SmallDenseSet<unsigned, 4> writtenPointers;
+  };
+  std::map<std::pair<const clang::Stmt*, const clang::FunctionDecl*>, Record> records;
+  /// By the kernel as it is written.
+  llvm::DenseMap<const clang::FunctionDecl*, std::int64_t> spentSteps;
+};
+
+class HostRun final : public Interpreter {
+public:
+  HostRun(World& shared, LaunchHistory& history);
+
+  /// As in `Evaluator`. An object makes one run.
+  RunSummary runFunction(const clang::FunctionDecl& function);
+  RunSummary runKernel(const clang::FunctionDecl& kernel, const Dim3& block);
+
+  // For the models.
+  RuntimeState runtime;
+  void announce(const Access& access) override;
+  Value assumeWorst(Call& call) override;
+  Value unknownResult(const Call& call, const Scalar& unknown) override;
+  void launch(Launch launch, const Scalar& stream, llvm::ArrayRef<Value> arguments) override;
+  void release(const Release& release) override;
+  ObjectId allocate(Space space, Allocator allocator, const Scalar& size, const clang::Stmt* at);
+  void notePending(const Scalar& pointer, PendingUse use);
+  /// Before a use of memory that one arm of a branch released: goes on as if that arm was taken,
+  /// provided that no later branch or call could have kept it from coming here.
+  void assumeReleasingPath(ObjectId id);
+
+private:
+  // host_run.cpp
+  std::optional<Value> callModel(Call& call) override;
+  bool canFollow(const Call& call) const override;
+  Value runAssembly(const clang::GCCAsmStmt& statement, llvm::ArrayRef<Value> inputs) override;
+  Value addressOfGlobal(const clang::VarDecl& variable) override;
+  bool isUntouched(const clang::VarDecl& variable) const override;
+  Value allocateByNew(const clang::CXXNewExpr& expression, const Scalar& size) override;
+  LoopAllowance allowanceFor(const LoopRun& loop) const override;
+  std::size_t milestones() const override { return history_.records.size(); }
+  void computed(clang::BinaryOperatorKind op, const Value& left, const Value& right,
+                Value& result) override;
+  void armEnded(const Split& split, bool taken) override;
+  void returning(const clang::Stmt& statement) override;
+  void skippedIterations(const LoopRun& loop, llvm::ArrayRef<ObjectId> changed) override;
+  llvm::SmallVector<Value, 6> inputsFor(const clang::FunctionDecl& function);
+  void runOptInsBeforeMain();
+  void forgetGlobals();
+  RunSummary finish();
+  /// Counts the branches on unknowns, and the calls of unseen code, which may not return.
+  std::uint32_t choices() const { return 1 + forks_ + unseenCalls_; }
+
+  // launches.cpp
+  LaunchSummary summarize(Launch launch, llvm::ArrayRef<Value> arguments);
+  llvm::SmallVector<ObjectId> findPointers(Launch& launch, llvm::ArrayRef<Value> arguments);
+  std::uint64_t fingerprintOf(const Launch& launch, llvm::ArrayRef<Value> arguments) const;
+  KernelEffects runWithinBudget(LaunchSummary& summary, std::size_t repeats);
+  void applyEffects(const Launch& launch, const Scalar& stream, const KernelEffects& effects,
+                    llvm::ArrayRef<ObjectId> writable);
+
+  LaunchHistory& history_;
+  RunSummary summary_;
+  ExpressionGraph expressions_;
+  bool startsAtMain_ = false;
+  std::uint32_t unseenCalls_ = 0;
+  /// Whether the program has rejected the stand-in sizes, by an assertion or an early exit.
+  bool standInsRejected_ = false;
+  /// The unknowns that have been compared with 1, and so may be known to be 1.
+  llvm::DenseSet<std::uint64_t> testedForOne_;
+  /// Those of the runtime.
+  std::vector<ObjectId> allocations_;
+  llvm::DenseMap<const clang::Decl*, ObjectId> hostCopies_;
+};
+
+} // namespace cudals::cuda::evaluator

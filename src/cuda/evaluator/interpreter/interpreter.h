@@ -1,0 +1,330 @@
+#pragma once
+
+#include "call.h"
+#include "control_flow.h"
+#include "cudals/cuda/attributes.h"
+#include "world.h"
+
+#include <clang/AST/StmtCXX.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+/// C++'s semantics on the abstract domain, and nothing of CUDA's.
+///
+/// The interpreter walks Clang's AST for all the threads of a block at once; the host is a block of
+/// one. An expression gives a scalar's value, and the address of anything else. Where a condition
+/// is known, each thread goes its way and the others wait (`Exit`). Where it is not, both ways are
+/// run and their memories joined. A long loop is run for its first iterations and its last, and
+/// what the others may change is havocked: made unknown. So a known value is one that the program
+/// really computes, and a finding on known values has a witness.
+///
+/// `host/` and `device/` derive from it, and add what each side knows.
+namespace cudals::cuda::evaluator {
+
+/// Where the two sides differ in C++ itself.
+struct Side {
+  /// Of local variables, and of static ones that have no specifier.
+  Space locals = Space::Host;
+  Space statics = Space::Host;
+  /// `Scalar::Varies` where each thread may have another unknown; else 0.
+  unsigned perThread = 0;
+  /// Whether a branch goes as the stand-in sizes say, which keeps threads in step; else both ways.
+  bool followsStandIns = false;
+  /// Whether a constant is taken as it was folded, without the marks of its initialiser.
+  bool foldsConstants = false;
+};
+
+class Interpreter {
+public:
+  Interpreter(World& shared, const Side& side, std::int64_t stepLimit);
+  virtual ~Interpreter() = default;
+  Interpreter(const Interpreter&) = delete;
+  Interpreter& operator=(const Interpreter&) = delete;
+
+  World& world;
+  Program& program;
+  Memory& memory;
+
+  const Path& path() const { return path_; }
+  bool isRunning() const { return firstActive_ >= 0; }
+  int firstActive() const { return std::max(firstActive_, 0); }
+  std::int64_t steps() const { return steps_; }
+  /// These two are as in `Evaluation`.
+  std::uint32_t branch() const { return branches_.back(); }
+  bool sharesPathWith(std::uint32_t time, std::uint32_t branch) const;
+  /// Whether the code is in an arm of an unknown condition on which all threads agree.
+  bool isOnOneArm() const { return branches_.size() > 1; }
+
+  Site siteOf(const clang::Stmt* statement) const { return {statement, frame_ ? frame_->call : 0}; }
+  template <class... Parameters, class... Arguments>
+  void notify(void (Observer::*event)(Parameters...), const Arguments&... arguments) {
+    if (world.quiet == 0 && isRunning())
+      for (Observer* observer : world.session.observers)
+        (observer->*event)(arguments...);
+  }
+
+  /// Computes a value for each active lane.
+  template <class Function>
+  Value generate(Function&& compute);
+  template <class Function>
+  Value map(const Value& value, Function&& compute);
+  /// `compute` must give an unknown if either operand is one.
+  template <class Function>
+  Value zip(const Value& left, const Value& right, Function&& compute);
+  Value offset(const Value& address, std::int64_t bytes);
+  Value combine(clang::BinaryOperatorKind op, const Value& left, clang::QualType leftType,
+                const Value& right, clang::QualType rightType);
+  Scalar fresh(unsigned flags = Scalar::Imprecise) {
+    return Scalar::unknown(memory.freshTerm(), flags);
+  }
+
+  Scalar staticAddress(const clang::VarDecl& variable);
+  Value load(const Value& address, clang::QualType type, const clang::Stmt* at,
+             bool isUpdate = false);
+  void store(const Value& address, clang::QualType type, const Value& value, const clang::Stmt* at,
+             bool isUpdate = false);
+  /// Reads and writes that observers do not see.
+  Value peek(const Value& address, clang::QualType type);
+  void poke(const Value& address, std::int64_t size, const Value& value, bool isFill = false);
+  /// Records a change that a model made directly, for the loops around it.
+  void noteWrite(ObjectId id, const Extent& extent) { writes_.push_back({id, extent}); }
+  void copyObject(const Value& to, const Value& from, clang::QualType type,
+                  const clang::Stmt* readAt, const clang::Stmt* writeAt = nullptr);
+  /// Code that is not evaluated may write the object, and with `deep` all that it leads to.
+  void clobber(ObjectId id, bool deep);
+  void clobber(const Value& pointer, bool deep);
+  std::array<Scalar, 3> readDim3(const Scalar& address);
+
+  /// Tells the observers of an access, if they would care.
+  virtual void announce(const Access& access) = 0;
+  /// Goes on after a call whose code is not seen.
+  virtual Value assumeWorst(Call& call) = 0;
+  /// An unknown of the call's result type.
+  virtual Value unknownResult(const Call& call, const Scalar& unknown) = 0;
+  /// The active threads end, as by `exit` or a trap.
+  virtual void terminate(const clang::Stmt* at);
+
+protected:
+  // What a side adds.
+  /// The result of a library's function, if the side has a model of it.
+  virtual std::optional<Value> callModel(Call& call) = 0;
+  virtual bool canFollow(const Call&) const { return true; }
+  virtual void launch(Launch launch, const Scalar& stream, llvm::ArrayRef<Value> arguments) = 0;
+  /// The value that the statement's outputs get.
+  virtual Value runAssembly(const clang::GCCAsmStmt& statement, llvm::ArrayRef<Value> inputs) = 0;
+  virtual Value builtin(Builtin, int /*axis*/) { return {}; }
+  virtual Value addressOfGlobal(const clang::VarDecl& variable) { return staticAddress(variable); }
+  /// Whether the variable still has its first value when evaluation first meets it.
+  virtual bool isUntouched(const clang::VarDecl&) const { return false; }
+  virtual Value allocateByNew(const clang::CXXNewExpr&, const Scalar& /*size*/) { return {}; }
+  virtual void release(const Release&) {}
+  virtual LoopAllowance allowanceFor(const LoopRun& loop) const = 0;
+  /// Counts what makes one iteration of a loop matter beyond its writes.
+  virtual std::size_t milestones() const { return 0; }
+
+  // Memory whose values are not in cells: on the device, all that is not a thread's own.
+  virtual Value peekShared(const Value&, clang::QualType) { return {}; }
+  virtual void pokeShared(ObjectId, const Value& /*address*/, std::int64_t /*size*/, const Value&,
+                          const Lanes&) {}
+  /// With 0, any of it.
+  virtual void clobberShared(ObjectId) {}
+
+  // What a side may want to know. Each comes after the fact.
+  virtual void computed(clang::BinaryOperatorKind, const Value& /*left*/, const Value& /*right*/,
+                        Value& /*result*/) {}
+  virtual void subscripted(const clang::ArraySubscriptExpr&, const Value& /*base*/,
+                           const Value& /*index*/) {}
+  virtual void branched(const Split&, const Value& /*condition*/) {}
+  /// Only the arm `taken` of an unknown condition goes on.
+  virtual void armEnded(const Split&, bool /*taken*/) {}
+  /// At a `return`, and with the body at the function's end.
+  virtual void returning(const clang::Stmt&) {}
+  /// `changed` has the objects that the loop wrote before its last iteration, and not in that.
+  virtual void skippedIterations(const LoopRun&, llvm::ArrayRef<ObjectId> /*changed*/) {}
+
+  struct Local {
+    ObjectId object = 0;
+    /// Null if there is nothing to destroy.
+    clang::QualType destroyedAs;
+    const clang::Stmt* declaration = nullptr;
+  };
+
+  /// Gives up for good: because of `cause`, or if that is null for want of steps.
+  void halt(const clang::Stmt* cause);
+  void setActive(const Lanes& lanes);
+  /// Runs the call's body if it has one, and otherwise assumes the worst.
+  Value follow(Call& call);
+  /// Visits the object and the arguments of a call, each with its parameter's type.
+  void forEachArgument(
+      const Call& call,
+      llvm::function_ref<void(const Value&, clang::QualType, const clang::Expr*)> visit);
+  /// Code of `origin` that is not seen gets `argument` for a parameter of `type`.
+  void expose(const Value& argument, clang::QualType type, Origin origin);
+  ObjectId createLocal(clang::QualType type, const clang::NamedDecl* decl);
+  void closeScope(std::vector<Local>& stack, std::size_t from);
+
+  std::int64_t steps_ = 0;
+  std::int64_t stepLimit_;
+  bool halted_ = false;
+  const clang::Stmt* haltCause_ = nullptr;
+
+  Path path_;
+  int activeCount_ = 0;
+  /// Counts the branches on unknowns, and remembers the last one's condition.
+  std::uint32_t forks_ = 0;
+  Scalar lastFork_;
+  /// When each open arm of `isOnOneArm` began.
+  std::vector<std::uint32_t> branches_{0};
+  /// Where it is set, values are recorded in it, and `conditions_` is kept.
+  ExpressionGraph* graph_ = nullptr;
+  PathConditions conditions_;
+
+  Frame* frame_ = nullptr;
+  llvm::SmallVector<const clang::FunctionDecl*, 16> callStack_;
+  std::vector<Local> locals_;
+  std::vector<Local> temporaries_;
+  std::vector<Write> writes_;
+  /// Whether the innermost loop is known to end after this iteration.
+  bool inLastIteration_ = false;
+
+private:
+  /// Keeps events from the observers while the result lives.
+  auto beQuiet() { return llvm::SaveAndRestore(world.quiet, world.quiet + 1); }
+
+  // paths.cpp: steps, and the paths of threads.
+  bool spend(std::int64_t steps);
+  bool isUndecided(const Scalar& truth) const;
+  Split split(const Value& condition);
+  void enter(const Split& split, bool side);
+  Exit openExit() const;
+  void park(Exit& exit);
+  void resume(Exit& exit);
+  void rejoin(const Path& before);
+  void choose(const Split& split, llvm::function_ref<void()> yes, llvm::function_ref<void()> no);
+
+  // statements.cpp
+  void execute(const clang::Stmt* statement);
+  void executeStatement(const clang::Stmt& statement);
+  void executeIf(const clang::IfStmt& statement);
+  void executeSwitch(const clang::SwitchStmt& statement);
+  void executeReturn(const clang::ReturnStmt& statement);
+  void executeGoto(const clang::GotoStmt& statement);
+  void executeAsm(const clang::GCCAsmStmt& statement);
+  void declare(const clang::VarDecl& variable, const clang::Stmt* at);
+  void jump(Exit& target);
+  void destroyLocals(const std::vector<Local>& stack, std::size_t from);
+
+  // loops.cpp
+  void executeLoop(LoopRun& loop);
+  void executeLoop(const clang::Stmt& statement);
+  bool shortenLoop(LoopRun& loop);
+  std::optional<std::int64_t> remainingTrips(LoopRun& loop);
+  void stepInductions(LoopRun& loop, std::int64_t trips);
+  void havocLoopEffects(LoopRun& loop, bool keepInductions);
+  void havoc(ObjectId id, const Extent& extent);
+
+  // expressions.cpp
+  Value evaluate(const clang::Expr* expression);
+  Value evaluateExpression(const clang::Expr& expression);
+  Value evaluateConstant(const clang::Expr& expression);
+  Value evaluateName(const clang::ValueDecl& decl);
+  Value evaluateBuiltin(Builtin variable, int axis);
+  Value evaluateMember(const clang::MemberExpr& member);
+  Value evaluateSubscript(const clang::ArraySubscriptExpr& subscript);
+  Value evaluateCast(const clang::CastExpr& cast);
+  Value evaluateUnary(const clang::UnaryOperator& unary);
+  Value evaluateBinary(const clang::BinaryOperator& binary);
+  Value evaluateLogical(const clang::BinaryOperator& binary);
+  Value evaluateAssignment(const clang::BinaryOperator& assignment);
+  /// With `loads`, the value of the chosen variable rather than its address.
+  Value evaluateConditional(const clang::AbstractConditionalOperator& conditional, bool loads);
+  void assign(const clang::Expr& target, const Value& address, Value value, bool isUpdate);
+  /// Returns `result`, which the graph then knows to come from the operands.
+  Scalar recorded(clang::BinaryOperatorKind op, const Scalar& left, const Scalar& right,
+                  const Scalar& result);
+
+  // objects.cpp
+  Value materialize(const clang::Expr& expression, std::vector<Local>& stack);
+  void initializeStatic(ObjectId id, const clang::VarDecl& variable);
+  void initialize(const Value& address, clang::QualType type, const clang::Expr* initializer);
+  void initializeList(const Value& address, clang::QualType type,
+                      llvm::ArrayRef<const clang::Expr*> parts, const clang::Expr& list);
+  void construct(const Value& address, const clang::CXXConstructExpr& construction);
+  void initializeMembers(const clang::CXXConstructorDecl& constructor, const Call& call);
+  void destroy(const Value& address, clang::QualType type, const clang::Stmt* at);
+  void destroyMembers(const Value& address, const clang::CXXRecordDecl& record,
+                      const clang::Stmt* at);
+  Value evaluateNew(const clang::CXXNewExpr& expression);
+  void evaluateDelete(const clang::CXXDeleteExpr& expression);
+  const clang::CXXRecordDecl* dynamicClassOf(const Value& address, clang::QualType type);
+
+  // calls.cpp
+  Value evaluateCall(const clang::CallExpr& expression, const Value* destination);
+  void evaluateLaunch(const clang::CallExpr& expression);
+  Value dispatch(Call& call);
+  const clang::FunctionDecl* resolveCallee(const clang::CallExpr& expression, Call& call);
+  void bindParameters(const clang::FunctionDecl& definition, const Call& call);
+  void bindCaptures(const clang::CXXMethodDecl& method);
+
+  // access.cpp
+  bool isOwn(const Object& object) const;
+  Value peekOwn(const Scalar& address, clang::QualType type, std::int64_t size);
+  void pokeOwn(const Scalar& address, Cell cell, const Lanes& lanes);
+  void announceLocal(const Value& address, std::int64_t size, const clang::Expr* source);
+  template <class Function>
+  void forEachObject(const Value& address, Function&& visit);
+
+  const Side side_;
+  int firstActive_ = -1;
+  int depth_ = 0;
+  /// The times of the arms from which no thread went on.
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> deadEnds_;
+  std::shared_ptr<const Lanes> lastOwners_;
+};
+
+template <class Function>
+Value Interpreter::generate(Function&& compute) {
+  if (activeCount_ <= 1)
+    return isRunning() ? Value(compute(firstActive_)) : Value();
+  steps_ += activeCount_;
+  Value result = Value::perLane(memory.width());
+  Scalar first = compute(firstActive_);
+  bool allEqual = true;
+  bool allVary = true;
+  unsigned flags = 0;
+  path_.active.forEach([&](int lane) {
+    const Scalar scalar = compute(lane);
+    allEqual = allEqual && scalar == first;
+    allVary = allVary && scalar.is(Scalar::Varies) && scalar.object == first.object;
+    flags |= scalar.flags;
+    result.set(lane, scalar);
+  });
+  first.flags = flags;
+  return allEqual || allVary ? Value(first) : result;
+}
+
+template <class Function>
+Value Interpreter::map(const Value& value, Function&& compute) {
+  if (value.isUniform())
+    return compute(value.uniform());
+  return generate([&](int lane) { return compute(value[lane]); });
+}
+
+template <class Function>
+Value Interpreter::zip(const Value& left, const Value& right, Function&& compute) {
+  if (left.isUniform() && right.isUniform())
+    return compute(left.uniform(), right.uniform());
+  const Value& shared = left.isUniform() ? left : right;
+  const Value& varying = left.isUniform() ? right : left;
+  if (shared.isUniform() && shared.uniform().is(Scalar::Varies)) {
+    const Scalar& sample = varying[firstActive()];
+    Scalar result = compute(left[firstActive()], right[firstActive()]);
+    if (!result.is(Scalar::Varies))
+      result = derive(shared.uniform(), sample, 0);
+    if (sample.object || !sample.is(Scalar::Unknown))
+      result.flags |= Scalar::Indexed;
+    return result;
+  }
+  return generate([&](int lane) { return compute(left[lane], right[lane]); });
+}
+
+} // namespace cudals::cuda::evaluator

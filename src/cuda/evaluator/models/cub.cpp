@@ -1,0 +1,37 @@
+#include "libraries.h"
+
+#include <clang/AST/ASTContext.h>
+
+namespace cudals::cuda::evaluator {
+
+using namespace clang;
+
+std::optional<Value> callBlockPrimitive(DeviceRun& run, Call& call) {
+  if (!call.self || !call.facts.className.starts_with("Block") ||
+      isa<CXXDestructorDecl>(call.callee))
+    return std::nullopt;
+  // The object is kept as the address of its temporary storage, if it needs any.
+  if (isa<CXXConstructorDecl>(call.callee)) {
+    const bool hasStorage = call.source(0) && run.program.sizeOf(call.source(0)->getType()) >= 16;
+    run.poke(*call.self, 8, hasStorage ? call.value(0) : Value());
+    return Value();
+  }
+  // This one only zeroes its argument.
+  if (call.facts.name == "InitHistogram") {
+    run.clobber(call.value(0), false);
+    return Value();
+  }
+  // It writes the storage before a barrier of its own, and still reads it after the last.
+  const Value storage = run.peek(*call.self, run.program.context().VoidPtrTy);
+  const Value written = run.fresh();
+  const Site site = run.siteOf(call.expression);
+  run.announce({site, AccessKind::Write, storage, 1, 1, &written});
+  run.clobber(storage, false);
+  call.self.reset();
+  Value result = run.assumeWorst(call);
+  run.synchronize({.site = site, .isExact = false});
+  run.announce({site, AccessKind::Read, storage, 1});
+  return result;
+}
+
+} // namespace cudals::cuda::evaluator

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "device/device_run.h"
+#include "host/host_run.h"
+#include "models.h"
+
+/// The models of the libraries, as they see each other.
+namespace cudals::cuda::evaluator {
+
+/// Barriers, warp operations, atomics and the other built-ins of device code.
+std::optional<Value> callIntrinsic(DeviceRun& run, Call& call);
+std::optional<Value> callCooperativeGroups(DeviceRun& run, Call& call);
+/// CUB's algorithms for a whole block.
+std::optional<Value> callBlockPrimitive(DeviceRun& run, Call& call);
+/// The loads and stores of `nvcuda::wmma`.
+std::optional<Value> callMatrixTransfer(DeviceRun& run, Call& call);
+/// `memcpy` and `__pipeline_memcpy_async`.
+std::optional<Value> callCopy(DeviceRun& run, Call& call);
+
+/// Arithmetic, vector types and `dim3`, on either side.
+std::optional<Value> callMath(Interpreter& run, Call& call);
+
+std::optional<Value> callRuntime(HostRun& run, Call& call);
+/// The C library's memory functions, and the standard algorithms like them.
+std::optional<Value> callLibrary(HostRun& run, Call& call);
+/// `std::vector`, `std::shared_ptr` and Thrust's vectors.
+std::optional<Value> callContainer(HostRun& run, Call& call);
+/// The runtime's questions on the GPU. False for any other call.
+bool answerDeviceQuery(HostRun& run, const Call& call);
+/// Tells the observers of the host's access in a library call that is otherwise not modelled.
+void announceHostAccess(HostRun& run, const Call& call);
+
+/// Null unless `pointer` is known to be a function's address.
+const clang::FunctionDecl* kernelOf(const HostRun& run, const Scalar& pointer);
+/// Visits each field, with its address, of the struct that the argument `index` points to.
+void forEachField(const HostRun& run, const Call& call, std::size_t index,
+                  llvm::function_ref<void(const clang::FieldDecl&, const Scalar&)> visit);
+/// Tells the observers of a transfer and carries it out.
+void performTransfer(HostRun& run, Transfer transfer, const Scalar& fill);
+
+enum class Shuffle { Index, Up, Down, Xor };
+Value shuffle(DeviceRun& run, Shuffle kind, const Value& value, const Value& selector,
+              const Value& width);
+
+} // namespace cudals::cuda::evaluator

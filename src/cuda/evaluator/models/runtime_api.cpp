@@ -1,0 +1,472 @@
+#include "cudals/cuda/attributes.h"
+#include "cudals/cuda/evaluator/syntax.h"
+#include "libraries.h"
+
+#include <clang/AST/ASTContext.h>
+
+namespace cudals::cuda::evaluator {
+
+using namespace clang;
+
+namespace {
+
+using Place = Transfer::Side;
+
+/// The numbers of `cudaMemcpyKind`.
+enum CopyKind { kHostToHost, kHostToDevice, kDeviceToHost, kDeviceToDevice };
+
+constexpr std::int64_t kPitchAlignment = 512;
+constexpr std::int64_t kNonBlocking = 1;
+
+Scalar spanOfRows(const Scalar& pitch, const Scalar& width, const Scalar& rows) {
+  return apply(BO_Add, product(pitch, rows.plus(-1)), width, kInt64);
+}
+
+/// One call of the runtime. It succeeds: the paths that handle errors are not followed.
+class RuntimeCall {
+public:
+  RuntimeCall(HostRun& run, Call& call)
+      : run_(run), call_(call), context_(run.program.context()), streams_(run.runtime.streams),
+        known_(*call.facts.known) {}
+
+  /// False for a call that has no model.
+  bool perform() {
+    using Handler = void (RuntimeCall::*)();
+    static const std::map<Operation, Handler> handlers{
+        {Operation::AllocateDevice, &RuntimeCall::allocate},
+        {Operation::AllocateFromPool, &RuntimeCall::allocate},
+        {Operation::AllocateManaged, &RuntimeCall::allocate},
+        {Operation::AllocatePinned, &RuntimeCall::allocate},
+        {Operation::AllocatePitched, &RuntimeCall::allocatePitched},
+        {Operation::Free, &RuntimeCall::release},
+        {Operation::FreePinned, &RuntimeCall::release},
+        {Operation::CreatePool, &RuntimeCall::givePool},
+        {Operation::GetDevicePool, &RuntimeCall::givePool},
+        {Operation::Pin, &RuntimeCall::pin},
+        {Operation::GetMappedAddress, &RuntimeCall::giveAddress},
+        {Operation::GetSymbolAddress, &RuntimeCall::giveAddress},
+        {Operation::GetKernel, &RuntimeCall::giveAddress},
+        {Operation::Copy, &RuntimeCall::copy},
+        {Operation::CopyRows, &RuntimeCall::copyRows},
+        {Operation::CopyToSymbol, &RuntimeCall::copySymbol},
+        {Operation::CopyFromSymbol, &RuntimeCall::copySymbol},
+        {Operation::Set, &RuntimeCall::set},
+        {Operation::SetRows, &RuntimeCall::setRows},
+        {Operation::Prefetch, &RuntimeCall::useFirst},
+        {Operation::Advise, &RuntimeCall::useFirst},
+        {Operation::CreateStream, &RuntimeCall::createHandle},
+        {Operation::CreateEvent, &RuntimeCall::createHandle},
+        {Operation::WaitForDevice, &RuntimeCall::wait},
+        {Operation::WaitForStream, &RuntimeCall::wait},
+        {Operation::WaitForEvent, &RuntimeCall::wait},
+        {Operation::Poll, &RuntimeCall::wait},
+        {Operation::RecordEvent, &RuntimeCall::order},
+        {Operation::MakeStreamWait, &RuntimeCall::order},
+        {Operation::MeasureTime, &RuntimeCall::measureTime},
+        {Operation::BeginCapture, &RuntimeCall::capture},
+        {Operation::EndCapture, &RuntimeCall::capture},
+        {Operation::InstantiateGraph, &RuntimeCall::instantiateGraph},
+        {Operation::LaunchGraph, &RuntimeCall::launchGraph},
+        {Operation::Reset, &RuntimeCall::resetDevice},
+        {Operation::SetKernelAttribute, &RuntimeCall::setAttribute},
+        {Operation::Launch, &RuntimeCall::launch},
+        {Operation::LaunchWithConfiguration, &RuntimeCall::launchWithConfiguration},
+        {Operation::GetDevice, &RuntimeCall::writeFirst},
+    };
+    if (const auto handler = handlers.find(known_.operation); handler != handlers.end()) {
+      (this->*handler->second)();
+      return true;
+    }
+    return llvm::is_contained({Operation::TakeError, Operation::PeekAtError, Operation::Configure,
+                               Operation::DestroyStream, Operation::DestroyEvent,
+                               Operation::DestroyGraph},
+                              known_.operation);
+  }
+
+private:
+  Site site() const { return run_.siteOf(call_.expression); }
+  bool is(Operation operation) const { return known_.operation == operation; }
+  bool isAsync() const { return known_.stream.has_value(); }
+
+  void give(std::size_t index, const Scalar& value) {
+    run_.store(call_.value(index), context_.VoidPtrTy, value, call_.source(index));
+  }
+
+  /// A pool may be of the host's memory as well, so one that is not known gives foreign memory.
+  Space spaceOfAllocation() const {
+    if (is(Operation::AllocateManaged) || is(Operation::AllocatePinned))
+      return is(Operation::AllocateManaged) ? Space::Managed : Space::Pinned;
+    // `cudaMallocAsync` has an overload that takes the pool.
+    const bool namesPool = is(Operation::AllocateFromPool) || call_.arguments.size() > 3;
+    return !namesPool || run_.runtime.devicePools.contains(call_.scalar(2).object) ? Space::Device
+                                                                                   : Space::Foreign;
+  }
+
+  void givePool() {
+    constexpr std::int64_t kLocationIsDevice = 1;
+    bool isOfDevice = is(Operation::GetDevicePool);
+    forEachField(run_, call_, 1, [&](const FieldDecl& field, const Scalar& address) {
+      // A location begins with its type.
+      if (identifierOf(&field) == "location")
+        isOfDevice = run_.peek(address, context_.IntTy).uniform().known() == kLocationIsDevice;
+    });
+    const ObjectId pool = run_.memory.create(Space::Handle, Allocator::None, Scalar::lost());
+    if (isOfDevice)
+      run_.runtime.devicePools.insert(pool);
+    give(0, Scalar::pointer(pool));
+  }
+
+  void allocate() {
+    const ObjectId id =
+        run_.allocate(spaceOfAllocation(),
+                      is(Operation::AllocatePinned) ? Allocator::CudaHost : Allocator::CudaDevice,
+                      call_.scalar(1), call_.expression);
+    run_.memory[id].escaped = run_.runtime.capturing;
+    give(0, Scalar::pointer(id));
+  }
+
+  void allocatePitched() {
+    const Scalar alignment = Scalar::integer(kPitchAlignment);
+    const Scalar pitch = product(
+        apply(BO_Div, call_.scalar(2).plus(kPitchAlignment - 1), alignment, kInt64), alignment);
+    give(1, pitch);
+    give(0, Scalar::pointer(run_.allocate(Space::Device, Allocator::CudaDevice,
+                                          product(pitch, call_.scalar(3)), call_.expression)));
+  }
+
+  void release() {
+    if (!isAsync() && !call_.scalar(0).isNull())
+      streams_.waitForAll();
+    run_.release({site(), call_.scalar(0),
+                  is(Operation::FreePinned) ? Allocator::CudaHost : Allocator::CudaDevice,
+                  call_.facts.name});
+  }
+
+  void pin() {
+    if (Object& object = run_.memory[call_.scalar(0).object]; object.space == Space::Host)
+      object.space = Space::Pinned;
+  }
+
+  /// The device variable that a symbol stands for, whether it comes by reference or by address.
+  Scalar resolve(const Scalar& symbol) const {
+    const Object& copy = run_.memory[symbol.object];
+    const auto* variable = dyn_cast_or_null<VarDecl>(copy.decl);
+    if (copy.allocator != Allocator::Variable || !variable ||
+        memorySpaceOf(*variable) == MemorySpace::None)
+      return Scalar::lost();
+    return run_.staticAddress(*variable).plus(symbol.bits);
+  }
+
+  void giveAddress() {
+    give(0, is(Operation::GetSymbolAddress) ? resolve(call_.scalar(1)) : call_.scalar(1));
+  }
+  void writeFirst() { run_.clobber(call_.value(0), false); }
+  void measureTime() {
+    writeFirst();
+    run_.notify(&Observer::timeIsMeasured);
+  }
+  void useFirst() { run_.notify(&Observer::handOver, site(), call_.scalar(0)); }
+
+  Transfer between(std::size_t to, std::size_t from, std::size_t kind) const {
+    Transfer transfer{.site = site(),
+                      .destination = {call_.scalar(to), call_.source(to)},
+                      .source = {call_.scalar(from), call_.source(from)},
+                      .kindExpression = call_.source(kind)};
+    const std::int64_t code = call_.scalar(kind).known().value_or(-1);
+    if (code >= kHostToHost && code <= kDeviceToDevice) {
+      transfer.source.side =
+          code == kHostToHost || code == kHostToDevice ? Place::Host : Place::Device;
+      transfer.destination.side =
+          code == kHostToHost || code == kDeviceToHost ? Place::Host : Place::Device;
+    }
+    return transfer;
+  }
+
+  void copy() {
+    Transfer transfer = between(0, 1, 3);
+    transfer.destination.span = transfer.source.span = call_.scalar(2);
+    transfer.countExpression = call_.source(2);
+    enqueue(transfer);
+  }
+
+  void copyRows() {
+    Transfer transfer = between(0, 2, 6);
+    transfer.destination.pitch = call_.scalar(1);
+    transfer.source.pitch = call_.scalar(3);
+    transfer.widthExpression = call_.source(4);
+    transfer.rowWidth = call_.scalar(4);
+    for (Transfer::End* end : {&transfer.destination, &transfer.source})
+      end->span = spanOfRows(end->pitch, transfer.rowWidth, call_.scalar(5));
+    enqueue(transfer);
+  }
+
+  void setRows() {
+    enqueue({.site = site(),
+             .destination = {call_.scalar(0), call_.source(0), Place::Device,
+                             spanOfRows(call_.scalar(1), call_.scalar(3), call_.scalar(4))}});
+  }
+
+  void copySymbol() {
+    Transfer transfer = between(0, 1, 4);
+    Transfer::End& symbol = is(Operation::CopyToSymbol) ? transfer.destination : transfer.source;
+    symbol.pointer = advance(resolve(symbol.pointer), call_.scalar(3), 1);
+    transfer.destination.span = transfer.source.span = call_.scalar(2);
+    transfer.countExpression = call_.source(2);
+    enqueue(transfer);
+  }
+
+  void set() {
+    enqueue({.site = site(),
+             .destination = {call_.scalar(0), call_.source(0), Place::Device, call_.scalar(2)},
+             .countExpression = call_.source(2)},
+            call_.scalar(1));
+  }
+
+  /// Whether the host waits for the transfer, and so for all before it in its stream. The runtime
+  /// promises that for a copy into pageable memory, a copy from the host to the host, and a
+  /// `cudaMemset` of pinned memory. Any copy without `Async` is taken to wait too.
+  bool blocksHost(const Transfer& transfer) const {
+    const auto isOfHost = [&](const Transfer::End& end) {
+      const Space space = run_.memory[end.pointer.object].space;
+      return space == Space::Host || space == Space::Pinned ||
+             (end.side == Place::Host && space != Space::Device && space != Space::Managed);
+    };
+    const Space destination = run_.memory[transfer.destination.pointer.object].space;
+    if (!transfer.source.expression)
+      return destination == Space::Host || (!isAsync() && destination == Space::Pinned);
+    return !isAsync() || destination == Space::Host ||
+           (isOfHost(transfer.source) && isOfHost(transfer.destination));
+  }
+
+  void enqueue(Transfer transfer, const Scalar& fill = Scalar::lost()) {
+    const Scalar handle = known_.stream ? call_.scalar(*known_.stream) : Scalar::integer(0);
+    const bool knowsStream = handle.object || handle.isKnown();
+    const ObjectId stream = handle.object;
+    const std::uint32_t ticket = streams_.enqueue(stream);
+    const Object& source = run_.memory[transfer.source.pointer.object];
+    const Object& destination = run_.memory[transfer.destination.pointer.object];
+    const bool blocks = blocksHost(transfer);
+    if (!knowsStream || (blocks && stream && run_.memory[stream].space != Space::Handle))
+      streams_.waitForAll();
+    else if (blocks && !run_.runtime.capturing)
+      streams_.wait(stream);
+    const auto extentOf = [](const Transfer::End& end) {
+      return end.pointer.isKnown() && end.span.isKnown()
+                 ? Extent{end.pointer.bits, end.pointer.bits + end.span.bits}
+             : end.pointer.isKnown() ? Extent{end.pointer.bits, end.pointer.bits + 1}
+                                     : Extent{};
+    };
+    std::optional<PendingUse> unfinished;
+    if (blocks && !destination.isDeviceOnly())
+      for (const PendingUse& use : source.state.pending)
+        if (use.writes && !streams_.isFinished(use) &&
+            use.extent.overlaps(extentOf(transfer.source)))
+          unfinished = use;
+    transfer.unfinished = unfinished ? &*unfinished : nullptr;
+    performTransfer(run_, transfer, fill);
+    if (blocks || !knowsStream || !isAsync())
+      return;
+    run_.notePending(transfer.destination.pointer,
+                     {site(), extentOf(transfer.destination), stream, ticket});
+    if (source.space == Space::Pinned)
+      run_.notePending(transfer.source.pointer,
+                       {site(), extentOf(transfer.source), stream, ticket, false});
+  }
+
+  void createHandle() {
+    const ObjectId handle = run_.memory.create(Space::Handle, Allocator::None, Scalar::lost());
+    if (is(Operation::CreateStream) && call_.scalar(1).known() == kNonBlocking)
+      streams_.createNonBlocking(handle);
+    else if (is(Operation::CreateEvent))
+      streams_.createEvent(handle);
+    give(0, Scalar::pointer(handle));
+  }
+
+  bool isHandle(const Scalar& value) const {
+    return value.isNull() || (value.object && run_.memory[value.object].space == Space::Handle);
+  }
+
+  void wait() {
+    if (isHandle(call_.scalar(0)))
+      streams_.wait(call_.scalar(0).object);
+    else
+      streams_.waitForAll();
+  }
+
+  void order() {
+    if (!isHandle(call_.scalar(0)))
+      streams_.waitForAll();
+    else if (!isHandle(call_.scalar(1)))
+      streams_.followAll(call_.scalar(0).object);
+    else if (is(Operation::MakeStreamWait))
+      streams_.makeWait(call_.scalar(0).object, call_.scalar(1).object);
+    else
+      streams_.record(call_.scalar(0).object, call_.scalar(1).object);
+  }
+
+  void capture() {
+    RuntimeState& runtime = run_.runtime;
+    runtime.capturing = is(Operation::BeginCapture);
+    if (!runtime.capturing)
+      giveGraph(1, std::exchange(runtime.captured, {}));
+  }
+
+  void instantiateGraph() {
+    const auto& graphs = run_.runtime.graphs;
+    const auto graph = graphs.find(call_.scalar(1).object);
+    giveGraph(0, graph != graphs.end() ? graph->second : RuntimeState::GraphUses());
+  }
+
+  void giveGraph(std::size_t index, RuntimeState::GraphUses uses) {
+    const ObjectId handle = run_.memory.create(Space::Handle, Allocator::None, Scalar::lost());
+    run_.runtime.graphs[handle] = std::move(uses);
+    give(index, Scalar::pointer(handle));
+  }
+
+  /// A graph may hold any work besides what was seen, and allocates its own memory again at the
+  /// same addresses.
+  void launchGraph() {
+    streams_.waitForAll();
+    Memory& memory = run_.memory;
+    for (ObjectId id = 1; id < memory.nextId(); ++id)
+      if (memory[id].isReleased() && (memory[id].escaped || memory[id].space == Space::Foreign)) {
+        memory.edit(id).life = ObjectState::Life::MaybeReleased;
+        memory.edit(id).releasedAtChoice = 0;
+      }
+    const auto graph = run_.runtime.graphs.find(call_.scalar(0).object);
+    if (graph == run_.runtime.graphs.end() || run_.runtime.capturing || !isHandle(call_.scalar(1)))
+      return;
+    const ObjectId stream = call_.scalar(1).object;
+    const std::uint32_t ticket = streams_.enqueue(stream);
+    for (auto [object, use] : graph->second) {
+      run_.notify(&Observer::handOver, site(), Scalar::pointer(object));
+      use.stream = stream;
+      use.ticket = ticket;
+      run_.notePending(Scalar::pointer(object), use);
+    }
+  }
+
+  void resetDevice() {
+    streams_.waitForAll();
+    run_.notify(&Observer::deviceReset);
+  }
+
+  const FunctionDecl* kernelAt(std::size_t index) const {
+    return kernelOf(run_, call_.scalar(index));
+  }
+
+  void setAttribute() {
+    constexpr std::int64_t kMaxDynamicSharedMemorySize = 8;
+    // Only these two attributes are known to leave the limit alone.
+    constexpr std::int64_t kPreferredCarveout = 9;
+    constexpr std::int64_t kNonPortableClusterSize = 14;
+    const std::optional<std::int64_t> attribute = call_.scalar(1).known();
+    if (attribute == kPreferredCarveout || attribute == kNonPortableClusterSize)
+      return;
+    const FunctionDecl* kernel = kernelAt(0);
+    if (!kernel) {
+      run_.runtime.unknownOptIn = true;
+      return;
+    }
+    const Scalar bytes = attribute == kMaxDynamicSharedMemorySize ? call_.scalar(2) : run_.fresh();
+    const auto [entry, isNew] =
+        run_.runtime.sharedOptIns.try_emplace(kernel->getCanonicalDecl(), bytes);
+    if (!isNew)
+      entry->second = extremum(entry->second, bytes, kInt64, true);
+  }
+
+  void launch() {
+    Launch asked{.site = site(),
+                 .kernel = kernelAt(0),
+                 .grid = run_.readDim3(call_.scalar(1)),
+                 .block = run_.readDim3(call_.scalar(2)),
+                 .sharedBytes = call_.scalar(4)};
+    SmallVector<Value, 6> arguments;
+    if (!asked.kernel) {
+      run_.clobber(call_.value(3), true);
+    } else {
+      for (const auto& [index, parameter] : llvm::enumerate(asked.kernel->parameters())) {
+        const Value place = run_.peek(call_.scalar(3).plus(8 * index), context_.VoidPtrTy);
+        arguments.push_back(
+            isAggregate(parameter->getType()) ? place : run_.peek(place, parameter->getType()));
+      }
+    }
+    run_.launch(std::move(asked), call_.scalar(5), arguments);
+  }
+
+  void launchWithConfiguration() {
+    Launch asked{.site = site(), .kernel = kernelAt(1)};
+    Scalar stream;
+    SmallVector<Value, 6> arguments;
+    forEachField(run_, call_, 0, [&](const FieldDecl& field, const Scalar& address) {
+      const StringRef name = identifierOf(&field);
+      if (name == "gridDim")
+        asked.grid = run_.readDim3(address);
+      else if (name == "blockDim")
+        asked.block = run_.readDim3(address);
+      else if (name == "dynamicSmemBytes")
+        asked.sharedBytes = run_.peek(address, field.getType()).uniform();
+      else if (name == "stream")
+        stream = run_.peek(address, field.getType()).uniform();
+    });
+    // The arguments come by reference, and are converted to the kernel's parameters.
+    const FunctionDecl* kernel = asked.kernel;
+    for (std::size_t index = 2; index < call_.written.size(); ++index) {
+      const QualType type = call_.written[index]->getType();
+      const QualType wanted = kernel && index - 2 < kernel->getNumParams()
+                                  ? kernel->getParamDecl(index - 2)->getType()
+                                  : type;
+      const Value& place = call_.arguments[index];
+      if (isAggregate(type) || isAggregate(wanted))
+        arguments.push_back(
+            type->isArrayType() || context_.hasSameUnqualifiedType(type, wanted) ? place : Value());
+      else
+        arguments.push_back(convert(run_.peek(place, type).uniform(), NumberType::of(type),
+                                    NumberType::of(wanted)));
+    }
+    run_.launch(std::move(asked), stream, arguments);
+  }
+
+  HostRun& run_;
+  Call& call_;
+  ASTContext& context_;
+  Streams& streams_;
+  const KnownCall& known_;
+};
+
+} // namespace
+
+const FunctionDecl* kernelOf(const HostRun& run, const Scalar& pointer) {
+  const Object& handle = run.memory[pointer.object];
+  return handle.space == Space::Handle ? dyn_cast_or_null<FunctionDecl>(handle.decl) : nullptr;
+}
+
+void forEachField(const HostRun& run, const Call& call, std::size_t index,
+                  llvm::function_ref<void(const FieldDecl&, const Scalar&)> visit) {
+  const Expr* written = call.source(index);
+  const RecordDecl* record = written && written->getType()->isPointerType()
+                                 ? written->getType()->getPointeeType()->getAsRecordDecl()
+                                 : nullptr;
+  if (record)
+    for (const FieldDecl* field : record->fields())
+      visit(*field, call.scalar(index).plus(run.program.offsetOf(*field)));
+}
+
+std::optional<Value> callRuntime(HostRun& run, Call& call) {
+  const KnownCall* known = call.facts.known;
+  if (known == nullptr && editsGraph(call))
+    run.runtime.graphs.clear();
+  // The driver's handles are not followed, but it can opt in for a kernel of the runtime.
+  if (known == nullptr ||
+      (known->api != KnownCall::Api::Runtime && known->operation != Operation::SetKernelAttribute))
+    return std::nullopt;
+  if (known->api == KnownCall::Api::Driver)
+    run.runtime.unknownOptIn = true;
+  else if (known->operation == Operation::DescribeError)
+    return run.unknownResult(call, run.fresh());
+  else if (!RuntimeCall(run, call).perform() && !answerDeviceQuery(run, call))
+    return std::nullopt;
+  return known->operation == Operation::Poll ? run.fresh(0) : Scalar::integer(0);
+}
+
+} // namespace cudals::cuda::evaluator
