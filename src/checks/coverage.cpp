@@ -80,21 +80,26 @@ std::string Coverage::explain(const Outcome& outcome) const {
 
 void Coverage::judge(const FunctionDecl& written, const Instances& instances,
                      model::KernelCoverage& entry) const {
+  // A dispatch often makes instances that only trap, for arguments that it never passes.
+  const auto badness = [](const Outcome& outcome) {
+    return std::tuple(outcome.run.gap != Gap::Trap, outcome.run.gap, outcome.guess);
+  };
   const Outcome* worst = nullptr;
   std::size_t evaluated = 0;
   for (const auto& [instance, outcome] : instances) {
     if (!outcome)
       continue;
     ++evaluated;
-    if (worst == nullptr ||
-        std::pair(outcome->run.gap, outcome->guess) > std::pair(worst->run.gap, worst->guess))
+    if (worst == nullptr || badness(*outcome) > badness(*worst))
       worst = &*outcome;
   }
   if (worst == nullptr) {
-    entry.reason = instances.empty() && !cuda::evaluator::hasErrors(written, unit_)
+    entry.reason = cuda::evaluator::hasErrors(written, unit_)
+                       ? "it does not compile; mend its errors"
+                   : instances.empty()
                        ? "nothing here instantiates it; check a source that does, or add an "
                          "explicit instantiation"
-                       : "it does not compile; mend its errors";
+                       : "none of its instances compiles for this architecture, or fits a block";
     return;
   }
   entry.state = worst->run.gap == Gap::None ? State::Checked : State::Partly;

@@ -22,6 +22,8 @@ using model::Diagnostic;
 /// depends neither on the rest of the file nor on the machine. A million take about 15 ms.
 constexpr eval::RunOptions kOptions{
     .hostSteps = 1'000'000, .stepsPerLaunch = 800'000, .stepsPerKernel = 1'600'000};
+/// `main` also prepares the data.
+constexpr std::int64_t kStepsForMain = 2'500'000;
 /// A search for leaks alone runs no kernel.
 constexpr eval::RunOptions kHostAlone{.hostSteps = 160'000};
 /// Further instances of a template are evaluated only where a launch leads to them.
@@ -161,14 +163,14 @@ private:
   }
 
   void runMain(const FunctionDecl& main) {
-    const bool stopsEarly = !runHost(main, kOptions).allocates && interests_[&main].usesRuntime;
-    if (main.param_empty() || (!stopsEarly && llvm::none_of(roots_, [&](const FunctionDecl* each) {
-          return missesLaunch(each);
-        })))
-      return;
-    eval::RunOptions withArguments = kOptions;
-    withArguments.defaultArguments = false;
-    runHost(main, withArguments);
+    eval::RunOptions options = kOptions;
+    options.hostSteps = kStepsForMain;
+    const bool stopsEarly = !runHost(main, options).allocates && interests_[&main].usesRuntime;
+    options.defaultArguments = false;
+    if (!main.param_empty() && (stopsEarly || llvm::any_of(roots_, [&](const FunctionDecl* each) {
+                                  return missesLaunch(each);
+                                })))
+      runHost(main, options);
   }
 
   eval::RunSummary runHost(const FunctionDecl& function, const eval::RunOptions& options) {

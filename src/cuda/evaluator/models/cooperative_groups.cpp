@@ -67,6 +67,8 @@ public:
     const StringRef name = call_.facts.name;
     if (isa<CXXConstructorDecl>(call_.callee))
       return make(*call_.self, code_, parent_);
+    if (call_.destination && isa<CXXConversionDecl>(call_.callee))
+      return make(*call_.destination, code_, parent_);
     if (call_.destination && makesGroup())
       return make(*call_.destination, madeCode(), code_);
     if (name == "sync")

@@ -154,7 +154,7 @@ std::vector<Dim3> likelyShapes(const FunctionDecl& kernel, const Dim3& known) {
   // Blocks of three dimensions come in many shapes, so a finding must hold in very different ones.
   if (lastAxis == 2 && known[2] != 1) {
     for (const Dim3& shape :
-         {Dim3{8, 8, 2}, Dim3{32, 2, 2}, Dim3{64, 1, 1}, Dim3{1, 32, 2}, Dim3{2, 2, 2}})
+         {Dim3{8, 4, 8}, Dim3{32, 2, 2}, Dim3{64, 1, 1}, Dim3{1, 32, 2}, Dim3{2, 2, 2}})
       add(shape);
     return shapes;
   }
@@ -165,6 +165,8 @@ std::vector<Dim3> likelyShapes(const FunctionDecl& kernel, const Dim3& known) {
     add({bound, 1, 1});
   } else if (widest[0] * widest[1] <= kMaxLanes) {
     add({widest[0], widest[1], 1});
+  } else {
+    add({kLanesPerWarp, bound / kLanesPerWarp, 1});
   }
   const ASTContext& context = kernel.getASTContext();
   for (const VarDecl* variable : sharedMemoryOf(kernel).variables) {
