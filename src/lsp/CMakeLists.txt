@@ -1,1 +1,1 @@
-cudals_layer(lsp USES scheduler)
+cudals_layer(lsp USES navigation scheduler)

@@ -49,7 +49,7 @@ Json prepare(Inquiry& inquiry, const DocumentPtr& document, const std::vector<Ta
   if (targets.empty())
     return nullptr;
   inquiry.focus(document);
-  coverDefinitions(inquiry, targets);
+  navigation::coverDefinitions(inquiry, targets);
   const index::Snapshot snapshot = inquiry.snapshot();
   std::vector<index::Item> items;
   for (const Target& target : targets)
@@ -85,11 +85,11 @@ void coverFile(Inquiry& inquiry, const ItemData& item) {
     return;
   inquiry.project().index.include(item.path);
   inquiry.cover([wanted = item.path](const std::string& path, auto) { return path == wanted; },
-                kPatience);
+                kPatience, {});
 }
 
 Json incomingCalls(Inquiry& inquiry, const ItemData& item) {
-  coverUses(inquiry, {item.target});
+  navigation::coverUses(inquiry, {item.target});
   Json list = Json::array();
   for (const index::Call& call : index::incomingCalls(inquiry.snapshot(), item.target))
     list.push_back({{"from", toJson(inquiry, call.other)},
@@ -104,7 +104,7 @@ Json outgoingCalls(Inquiry& inquiry, const ItemData& item) {
   std::vector<Target> callees;
   for (index::Call& call : calls())
     callees.push_back(std::move(call.other.target));
-  coverDefinitions(inquiry, callees);
+  navigation::coverDefinitions(inquiry, callees);
   Json list = Json::array();
   for (const index::Call& call : calls())
     list.push_back({{"to", toJson(inquiry, call.other)},
@@ -117,7 +117,7 @@ Json supertypes(Inquiry& inquiry, const ItemData& item) {
 }
 
 Json subtypes(Inquiry& inquiry, const ItemData& item) {
-  coverUses(inquiry, {item.target});
+  navigation::coverUses(inquiry, {item.target});
   return toJson(inquiry, index::childrenOf(inquiry.snapshot(), item.target));
 }
 

@@ -7,10 +7,11 @@
 namespace cudals::lsp {
 namespace {
 
-using FileIndexPtr = std::shared_ptr<const index::FileIndex>;
+using navigation::FileIndexPtr;
+using navigation::Seconds;
 
 /// A stale index is nearly always still right, so it is not worth a long wait.
-constexpr Inquiry::Seconds kPatienceForStale(2);
+constexpr Seconds kPatienceForStale(2);
 
 constexpr const char* kUnreadable = "the worker's index cannot be read";
 
@@ -35,6 +36,7 @@ Inquiry::Inquiry(IndexService& service, Request request)
       unsaved_.insert(path);
       overlaid_.emplace(path, document);
     }
+    texts_.emplace(path, &document->text());
     open_.emplace(path, std::move(document));
   }
   for (const std::string& root : project_->roots)
@@ -215,6 +217,15 @@ bool Inquiry::cover(index::ProjectIndex::Rank rank, Seconds patience,
   if (complete && scheduler::Clock::now() < staleDeadline)
     run(index::Lacking::MissingOrStale, staleDeadline);
   return complete;
+}
+
+void Inquiry::coverWholly(const index::ProjectIndex::Rank& rank, const std::string& title) {
+  std::optional<Progress> progress;
+  project_->index.cover(index::Lacking::MissingOrStale, rank, [&] {
+    if (!progress)
+      progress.emplace(server().client, title);
+    return request_.isCancelled();
+  });
 }
 
 index::Snapshot Inquiry::withEdits(index::Snapshot snapshot) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cudals/navigation/workspace.h"
 #include "index_service.h"
 
 #include <future>
@@ -8,10 +9,8 @@ namespace cudals::lsp {
 
 /// One request that needs workers and the index in turn. It runs off the loop and may wait, and
 /// sees the open files as they were when it came.
-class Inquiry {
+class Inquiry final : public navigation::Workspace {
 public:
-  using Seconds = std::chrono::duration<double>;
-
   /// Thrown when the request has been answered with a failure, or the server stops.
   struct Abandoned {};
 
@@ -26,7 +25,30 @@ public:
   IndexedProject& project() const { return *project_; }
   /// By real path.
   const std::map<std::string, DocumentPtr>& openFiles() const { return open_; }
-  const std::set<std::string>& unsavedFiles() const { return unsaved_; }
+
+  index::ProjectIndex& projectIndex() const override { return project_->index; }
+  const std::vector<std::string>& roots() const override { return project_->roots; }
+  const std::map<std::string, const std::string*>& openTexts() const override { return texts_; }
+  const std::set<std::string>& unsavedFiles() const override { return unsaved_; }
+  std::string shownPath(const std::string& path) const override;
+  index::Snapshot snapshot() override { return withEdits(project_->index.snapshot()); }
+  bool cover(index::ProjectIndex::Rank rank, navigation::Seconds patience,
+             std::function<bool(const index::Snapshot&)> enough) override;
+  void coverWholly(const index::ProjectIndex::Rank& rank, const std::string& title) override;
+  Result<navigation::FileIndexPtr> parseNow(const std::string& path,
+                                            const model::FileIndexQuery& query) override;
+  Result<index::UnitIndex> parseUnitNow(const std::string& path,
+                                        const model::UnitIndexQuery& query) override;
+  Result<std::string> clashIn(const std::string& path,
+                              const model::NameClashQuery& query) override {
+    return askAbout(path, query);
+  }
+  void inform(const std::string& message) override {
+    server().client.showMessage(MessageType::Information, message);
+  }
+  void warn(const std::string& message) override {
+    server().client.showMessage(MessageType::Warning, message);
+  }
 
   [[noreturn]] void fail(const std::string& message) const;
 
@@ -40,8 +62,7 @@ public:
     return std::move(*outcome);
   }
 
-  /// What the cursor stands on. A dependent name means what it does in the shown instance, and with
-  /// `inAllInstances` also what it does in the others that the file itself makes.
+  /// As in `navigation::OpenFile`.
   model::Targets targetsAt(const DocumentPtr& document, const model::TargetsQuery& query,
                            bool inAllInstances = false);
 
@@ -59,26 +80,10 @@ public:
 
   /// The index of a document as the editor has it, with its local names.
   std::shared_ptr<const index::FileIndex> indexOf(const DocumentPtr& document);
-  /// Likewise for any file.
-  Result<std::shared_ptr<const index::FileIndex>> parseNow(const std::string& path,
-                                                           const model::FileIndexQuery& query = {});
-
-  /// What the translation unit `path` makes of the headers that `query` does not leave out.
-  Result<index::UnitIndex> parseUnitNow(const std::string& path,
-                                        const model::UnitIndexQuery& query);
-
   /// Has `snapshot` take the file from the editor's text, though it is saved.
   void focus(const DocumentPtr& document);
-  /// Has the files with a rank indexed, for at most `patience` and until `enough` says so of the
-  /// project's index. Both run on other threads, and may outlive the call. Says whether it is done.
-  bool cover(index::ProjectIndex::Rank rank, Seconds patience,
-             std::function<bool(const index::Snapshot&)> enough = {});
-  /// The project's index, with the editor's text in place of that on disk.
-  index::Snapshot snapshot() { return withEdits(project_->index.snapshot()); }
   index::Snapshot withEdits(index::Snapshot snapshot);
 
-  /// `path` as the editor knows it, which may be through a link to a workspace folder.
-  std::string shownPath(const std::string& path) const;
   std::string uriOf(const std::string& path);
   Json toJson(const std::string& path, const Range& range);
   Json toJson(const Location& location);
@@ -112,12 +117,34 @@ private:
   Request request_;
   std::shared_ptr<IndexedProject> project_;
   std::map<std::string, DocumentPtr> open_;
+  std::map<std::string, const std::string*> texts_;
   std::set<std::string> unsaved_;
   /// The files that `snapshot` takes from the editor, by real path.
   std::map<std::string, DocumentPtr> overlaid_;
   Locations locations_;
   /// The real path of each root that is reached through a link, with that link.
   std::vector<std::pair<std::string, std::string>> linkedRoots_;
+};
+
+/// The document of a request, for the length of an inquiry.
+class InquiredFile final : public navigation::OpenFile {
+public:
+  InquiredFile(Inquiry& inquiry, DocumentPtr document)
+      : inquiry_(inquiry), document_(std::move(document)) {}
+
+  const model::Source& source() const override { return *document_->source; }
+  model::Targets targetsAt(const model::TargetsQuery& query, bool inAllInstances) override {
+    return inquiry_.targetsAt(document_, query, inAllInstances);
+  }
+  std::string clash(const model::NameClashQuery& query) override {
+    return inquiry_.ask(document_, query);
+  }
+  navigation::FileIndexPtr fileIndex() override { return inquiry_.indexOf(document_); }
+  void focus() override { inquiry_.focus(document_); }
+
+private:
+  Inquiry& inquiry_;
+  DocumentPtr document_;
 };
 
 } // namespace cudals::lsp

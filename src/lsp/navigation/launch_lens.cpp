@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::string_view kCommand = "cudals.showLaunches";
 /// Editors ask for lenses by themselves, and again when the index is complete.
-constexpr Inquiry::Seconds kPatienceForLens(5);
+constexpr navigation::Seconds kPatienceForLens(5);
 constexpr std::size_t kMaxChoices = 30;
 
 std::string titleOf(std::size_t launches, bool complete) {
@@ -55,7 +55,7 @@ std::pair<index::Snapshot, bool> findUsers(Inquiry& inquiry, const Document& doc
         return llvm::any_of(
             names, [&](const std::string& name) { return index::containsWord(text, name); });
       },
-      kPatienceForLens);
+      kPatienceForLens, {});
   std::vector<std::shared_ptr<const index::FileIndex>> files =
       inquiry.project().index.snapshot().files();
   std::erase_if(files, [&](const auto& file) {
@@ -146,7 +146,7 @@ Json showLaunches(Inquiry& inquiry, const DocumentPtr& document, Position positi
   if (kernels.empty())
     inquiry.fail("There is no kernel's name at this position.");
   inquiry.focus(document);
-  coverUses(inquiry, kernels);
+  navigation::coverUses(inquiry, kernels);
   const index::Snapshot snapshot = inquiry.snapshot();
   std::set<Location> found;
   for (const model::Target& kernel : kernels)

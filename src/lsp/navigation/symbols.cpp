@@ -14,7 +14,7 @@ using model::SymbolKind;
 
 constexpr std::size_t kMaxWorkspaceSymbols = 200;
 /// A search follows typing, so it waits long only while it has nothing to show.
-constexpr Inquiry::Seconds kPatienceForMore(1.5);
+constexpr navigation::Seconds kPatienceForMore(1.5);
 constexpr std::string_view kDocumentKinds = "/textDocument/documentSymbol/symbolKind/valueSet";
 
 std::string joined(std::string_view first, std::string_view second) {
@@ -88,7 +88,7 @@ Json workspaceSymbols(Inquiry& inquiry, const std::string& query) {
   const auto search = [&] {
     return index::searchSymbols(inquiry.snapshot(), query, kMaxWorkspaceSymbols);
   };
-  const bool complete = inquiry.cover(rank, kPatienceForMore);
+  const bool complete = inquiry.cover(rank, kPatienceForMore, {});
   std::vector<index::Item> items = search();
   if (items.empty() && !complete) {
     inquiry.cover(
@@ -118,11 +118,11 @@ Json switchSourceHeader(Inquiry& inquiry, const DocumentPtr& document) {
           llvm::any_of(mention.occurrences, std::mem_fn(&index::Occurrence::declares)))
         declared.push_back(index::Hit{file.get(), &mention}.target());
     inquiry.focus(document);
-    coverDefinitions(inquiry, declared);
+    navigation::coverDefinitions(inquiry, declared);
     other = index::counterpartBySymbols(inquiry.snapshot(), file->path());
   }
   if (other.empty()) {
-    inquiry.cover([](const auto&...) { return 0; }, kPatience);
+    inquiry.cover([](const auto&...) { return 0; }, kPatience, {});
     other = index::counterpartByName(realPath(document->path), inquiry.project().index.files());
   }
   return other.empty() ? Json() : Json(inquiry.uriOf(other));

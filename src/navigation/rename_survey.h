@@ -1,24 +1,28 @@
 #pragma once
 
 #include "cudals/index/include_graph.h"
-#include "cudals/index/rename.h"
-#include "inquiry.h"
+#include "cudals/navigation/rename.h"
 
-namespace cudals::lsp {
+namespace cudals::navigation {
 
 using Texts = std::map<std::string, std::string>;
 
-[[noreturn]] void refuse(const Inquiry& inquiry, const std::string& reason);
+/// Ends a rename from any depth. It does not leave this layer.
+struct Refusal {
+  std::string reason;
+};
+
+[[noreturn]] void refuse(std::string reason);
 /// Refuses because of a file that has `name` and could not be read or parsed.
-[[noreturn]] void refuseFor(const Inquiry& inquiry, const std::string& path, std::string_view name,
-                            const Error& error);
+[[noreturn]] void refuseFor(const Workspace& workspace, const std::string& path,
+                            std::string_view name, const Error& error);
 
 /// What the text of the workspace's files shows of a rename. It reaches what the index does not:
 /// files that only include the symbol, and those of other languages.
 class RenameSurvey {
 public:
   /// Reads every file that the project's index knows of.
-  RenameSurvey(Inquiry& inquiry, const model::Symbol& symbol, std::string newName);
+  RenameSurvey(Workspace& workspace, const model::Symbol& symbol, std::string newName);
 
   /// The files that have the old name, open or not, without those of other languages.
   const Texts& withOldName() const { return withOldName_; }
@@ -32,7 +36,7 @@ private:
   void checkMacros(const std::set<std::string>& neighbours) const;
   void checkLibraries(const std::set<std::string>& includers, const std::string& origin) const;
 
-  Inquiry& inquiry_;
+  Workspace& workspace_;
   const model::Symbol& symbol_;
   const std::string newName_;
   index::IncludeGraph graph_;
@@ -41,4 +45,4 @@ private:
   std::vector<Location> foreignUses_;
 };
 
-} // namespace cudals::lsp
+} // namespace cudals::navigation

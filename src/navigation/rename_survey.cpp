@@ -6,21 +6,21 @@
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 
-namespace cudals::lsp {
+namespace cudals::navigation {
 
-void refuse(const Inquiry& inquiry, const std::string& reason) {
-  inquiry.fail(fmt::format("Cannot rename: {}.", reason));
+void refuse(std::string reason) {
+  throw Refusal{std::move(reason)};
 }
 
-void refuseFor(const Inquiry& inquiry, const std::string& path, std::string_view name,
+void refuseFor(const Workspace& workspace, const std::string& path, std::string_view name,
                const Error& error) {
-  refuse(inquiry, fmt::format("{} mentions '{}' and could not be parsed: {}",
-                              inquiry.shownPath(path), name, error.message));
+  refuse(fmt::format("{} mentions '{}' and could not be parsed: {}", workspace.shownPath(path),
+                     name, error.message));
 }
 
-RenameSurvey::RenameSurvey(Inquiry& inquiry, const model::Symbol& symbol, std::string newName)
-    : inquiry_(inquiry), symbol_(symbol), newName_(std::move(newName)),
-      graph_(inquiry.project().index.files()) {
+RenameSurvey::RenameSurvey(Workspace& workspace, const model::Symbol& symbol, std::string newName)
+    : workspace_(workspace), symbol_(symbol), newName_(std::move(newName)),
+      graph_(workspace.projectIndex().files()) {
   const std::string_view oldName = index::spellingOf(symbol);
   const auto add = [&](const std::string& path, const std::string& text) {
     graph_.add(path, text);
@@ -29,20 +29,20 @@ RenameSurvey::RenameSurvey(Inquiry& inquiry, const model::Symbol& symbol, std::s
     if (index::containsWord(text, newName_))
       withNewName_.emplace(path, text);
   };
-  for (const auto& [path, document] : inquiry.openFiles())
-    add(path, document->text());
-  for (const std::string& path : inquiry.project().index.files()) {
+  for (const auto& [path, text] : workspace.openTexts())
+    add(path, *text);
+  for (const std::string& path : workspace.projectIndex().files()) {
     const Result<std::string> bytes = readFile(path);
-    if (!bytes || inquiry.openFiles().contains(path))
+    if (!bytes || workspace.openTexts().contains(path))
       continue;
     if (const Result<std::string> text = text::decodeText(*bytes))
       add(path, *text);
     else if (index::containsWord(*bytes, oldName))
-      refuseFor(inquiry, path, oldName, text.error());
+      refuseFor(workspace, path, oldName, text.error());
   }
-  for (const std::string& path : inquiry.project().index.foreignFiles()) {
+  for (const std::string& path : workspace.projectIndex().foreignFiles()) {
     const Result<std::string> text = text::readTextFile(path);
-    if (!text || inquiry.openFiles().contains(path))
+    if (!text || workspace.openTexts().contains(path))
       continue;
     graph_.add(path, *text);
     // Their strings and comments are not C++'s, so any whole word counts.
@@ -65,8 +65,7 @@ void RenameSurvey::check(index::RenamePlan& plan, const std::string& origin) con
   if (symbol_.reach != model::Reach::Local) {
     for (const Location& use : foreignUses_) {
       if (includers.contains(use.path))
-        refuse(inquiry_,
-               fmt::format("{} has the name too, in a language that cudals does not parse",
+        refuse(fmt::format("{} has the name too, in a language that cudals does not parse",
                            index::shortPlace(use)));
       if (symbol_.reach == model::Reach::Program && symbol_.kind != model::SymbolKind::Macro &&
           symbol_.kind != model::SymbolKind::Field)
@@ -84,11 +83,11 @@ void RenameSurvey::checkMacros(const std::set<std::string>& neighbours) const {
     if (!neighbours.contains(path))
       continue;
     if (const std::optional<Range> range = index::findMacroDefinition(text, newName_))
-      refuse(inquiry_, fmt::format("the name clashes with the macro '{}' ({})", newName_,
-                                   index::shortPlace({path, *range})));
+      refuse(fmt::format("the name clashes with the macro '{}' ({})", newName_,
+                         index::shortPlace({path, *range})));
     if (const auto range = isMacro ? index::findIdentifier(text, newName_) : std::nullopt)
-      refuse(inquiry_, fmt::format("the macro would also replace '{}' at {}", newName_,
-                                   index::shortPlace({path, *range})));
+      refuse(fmt::format("the macro would also replace '{}' at {}", newName_,
+                         index::shortPlace({path, *range})));
   }
 }
 
@@ -102,17 +101,17 @@ void RenameSurvey::checkLibraries(const std::set<std::string>& includers,
   };
   for (const std::string& path : includers)
     if (index::isSource(path) &&
-        llvm::any_of(inquiry_.project().index.sourceOf(path, "").options.arguments, definesName))
+        llvm::any_of(workspace_.projectIndex().sourceOf(path, "").options.arguments, definesName))
       witnesses.push_back(path);
   for (const std::string& path : witnesses) {
     const Result<std::string> clash =
-        inquiry_.askAbout(path, model::NameClashQuery{symbol_, newName_});
+        workspace_.clashIn(path, model::NameClashQuery{symbol_, newName_});
     if (!clash)
-      refuse(inquiry_, fmt::format("{} would get the new name, and could not be parsed: {}",
-                                   inquiry_.shownPath(path), clash.error().message));
+      refuse(fmt::format("{} would get the new name, and could not be parsed: {}",
+                         workspace_.shownPath(path), clash.error().message));
     if (!clash->empty())
-      refuse(inquiry_, fmt::format("in {}, {}", inquiry_.shownPath(path), *clash));
+      refuse(fmt::format("in {}, {}", workspace_.shownPath(path), *clash));
   }
 }
 
-} // namespace cudals::lsp
+} // namespace cudals::navigation

@@ -6,7 +6,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
-namespace cudals::lsp {
+namespace cudals::navigation {
 namespace {
 
 using namespace std::chrono_literals;
@@ -14,20 +14,20 @@ using Instantiation = model::UnitIndexQuery::Instances;
 
 /// For includers that name neither the symbol nor its class: a dispatch has hundreds, which differ
 /// only in numbers. Each header's first comes before any other's second.
-constexpr Inquiry::Seconds kPatienceForReferences = 5s;
-constexpr Inquiry::Seconds kPatienceForRename = 60s;
+constexpr Seconds kPatienceForReferences = 5s;
+constexpr Seconds kPatienceForRename = 60s;
 
-Result<std::string> textOf(const Inquiry& inquiry, const std::string& path) {
-  const auto open = inquiry.openFiles().find(path);
-  return open != inquiry.openFiles().end() ? Result<std::string>(open->second->text())
-                                           : text::readTextFile(path);
+Result<std::string> textOf(const Workspace& workspace, const std::string& path) {
+  const auto open = workspace.openTexts().find(path);
+  return open != workspace.openTexts().end() ? Result<std::string>(*open->second)
+                                             : text::readTextFile(path);
 }
 
 class IncluderViews {
 public:
-  IncluderViews(Inquiry& inquiry, const model::Target& target, const Texts& texts,
+  IncluderViews(Workspace& workspace, const model::Target& target, const Texts& texts,
                 index::Snapshot& snapshot)
-      : inquiry_(inquiry), snapshot_(snapshot) {
+      : workspace_(workspace), snapshot_(snapshot) {
     for (const auto& [path, text] : texts)
       if (const index::FileIndex* file = snapshot.find(path);
           file != nullptr && index::dependsOnIncluder(*file, text, target))
@@ -42,7 +42,7 @@ public:
 
   Status add(const std::string& includer, Instantiation instances) {
     query_.instances = instances;
-    Result<index::UnitIndex> unit = inquiry_.parseUnitNow(includer, query_);
+    Result<index::UnitIndex> unit = workspace_.parseUnitNow(includer, query_);
     if (!unit)
       return unit.error();
     for (index::FileIndex& file : unit->files)
@@ -52,10 +52,10 @@ public:
   }
 
   /// One that cannot be parsed only leaves a name unexplained, as it was. Says whether it is done.
-  bool addSamples(const std::vector<std::string>& includers, Inquiry::Seconds patience) {
-    const scheduler::Clock::time_point start = scheduler::Clock::now();
+  bool addSamples(const std::vector<std::string>& includers, Seconds patience) {
+    const std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
     for (const std::string& includer : includers) {
-      if (scheduler::Clock::now() - start > patience)
+      if (std::chrono::steady_clock::now() - start > patience)
         return false;
       static_cast<void>(add(includer, Instantiation::Sample));
     }
@@ -64,7 +64,7 @@ public:
 
 private:
   void findIncluders(const model::Symbol& symbol) {
-    const index::ProjectIndex& project = inquiry_.project().index;
+    const index::ProjectIndex& project = workspace_.projectIndex();
     std::vector<std::string> words{std::string(index::spellingOf(symbol))};
     if (!symbol.scope.empty() && symbol.kind != model::SymbolKind::Function)
       words.push_back(symbol.scope.substr(symbol.scope.rfind(':') + 1));
@@ -78,13 +78,13 @@ private:
       bool includesAny = false;
       bool isFirst = false;
       for (const std::string& header : headers_) {
-        if (inquiry_.unsavedFiles().contains(path) || includersOf(header).contains(path) ||
+        if (workspace_.unsavedFiles().contains(path) || includersOf(header).contains(path) ||
             (project.isExact(path, {}) && project.mayInclude(path, header))) {
           includesAny = true;
           isFirst |= reached.insert(header).second;
         }
       }
-      const Result<std::string> text = includesAny ? textOf(inquiry_, path) : Error{};
+      const Result<std::string> text = includesAny ? textOf(workspace_, path) : Error{};
       if (!text)
         continue;
       const auto word = llvm::find_if(
@@ -100,10 +100,10 @@ private:
   /// By the text of the `#include` lines, since most of them may not be indexed yet.
   const std::set<std::string>& includersOf(const std::string& header) {
     if (!graph_) {
-      const std::vector<std::string> files = inquiry_.project().index.files();
+      const std::vector<std::string> files = workspace_.projectIndex().files();
       graph_.emplace(files);
       for (const std::string& path : files)
-        if (const Result<std::string> text = textOf(inquiry_, path))
+        if (const Result<std::string> text = textOf(workspace_, path))
           graph_->add(path, *text);
     }
     const auto [known, isNew] = includers_.try_emplace(header);
@@ -112,7 +112,7 @@ private:
     return known->second;
   }
 
-  Inquiry& inquiry_;
+  Workspace& workspace_;
   index::Snapshot& snapshot_;
   std::set<std::string> headers_;
   model::UnitIndexQuery query_;
@@ -122,19 +122,19 @@ private:
 
 } // namespace
 
-void addViewsForRename(Inquiry& inquiry, const model::Target& target, const Texts& texts,
+void addViewsForRename(Workspace& workspace, const model::Target& target, const Texts& texts,
                        index::Snapshot& snapshot) {
-  IncluderViews views(inquiry, target, texts, snapshot);
+  IncluderViews views(workspace, target, texts, snapshot);
   const bool isMacro = target.symbol.kind == model::SymbolKind::Macro;
   for (const auto& [path, word] : views.naming)
     if (const Status added = views.add(path, isMacro ? Instantiation::Own : Instantiation::All);
         !added)
-      refuseFor(inquiry, path, word, added.error());
+      refuseFor(workspace, path, word, added.error());
   if (!isMacro)
     views.addSamples(views.others, kPatienceForRename);
 }
 
-void addViewsForReferences(Inquiry& inquiry, const model::Target& target,
+void addViewsForReferences(Workspace& workspace, const model::Target& target,
                            index::Snapshot& snapshot) {
   // Only a member can be named through a template's argument.
   if (target.declarations.empty() || target.symbol.scope.empty() ||
@@ -144,19 +144,18 @@ void addViewsForReferences(Inquiry& inquiry, const model::Target& target,
   Texts texts;
   for (const std::shared_ptr<const index::FileIndex>& file : snapshot.files())
     if (!file->dependent.empty() && !index::isSource(file->path()))
-      if (Result<std::string> text = textOf(inquiry, file->path());
+      if (Result<std::string> text = textOf(workspace, file->path());
           text && index::containsWord(*text, name))
         texts.emplace(file->path(), std::move(*text));
-  IncluderViews views(inquiry, target, texts, snapshot);
+  IncluderViews views(workspace, target, texts, snapshot);
   std::vector<std::string> includers;
   llvm::append_range(includers, llvm::make_first_range(views.naming));
   llvm::append_range(includers, views.others);
   if (!views.addSamples(includers, kPatienceForReferences))
-    inquiry.server().client.showMessage(
-        MessageType::Information,
+    workspace.inform(
         fmt::format("The uses of '{}' in templates are those of some instances; not all of the {} "
                     "sources that make them were parsed.",
                     name, includers.size()));
 }
 
-} // namespace cudals::lsp
+} // namespace cudals::navigation

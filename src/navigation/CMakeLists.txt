@@ -1,0 +1,1 @@
+cudals_layer(navigation USES index)
