@@ -58,8 +58,8 @@ std::string Coverage::explain(const Outcome& outcome) const {
         "what inline PTX{} reads and writes is not followed; Compute Sanitizer sees it", where);
   case Gap::UnseenCall:
     return fmt::format(
-        "the call{}{} is not followed; a body that this file sees, with no error and "
-        "no deep recursion, would be",
+        "the call{}{} is not followed; it needs a body in this translation unit, without "
+        "errors or deep recursion",
         callee.empty() ? "" : " of `" + callee.str() + "`", where);
   case Gap::OutOfSteps:
     return "its budget of steps ran out; a launch with a smaller block or sizes would get further";

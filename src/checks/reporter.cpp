@@ -136,9 +136,15 @@ model::Diagnostic* Reporter::report(CheckId id, const eval::Site& site, std::str
         return earlier.range == range && earlier.message == message;
       }))
     return nullptr;
-  model::Diagnostic* finding =
-      report(id, range, std::move(message),
-             arisesHere || !origin ? std::nullopt : unit_.locationOf(rangeFor(*origin.statement)));
+  std::optional<Location> behind =
+      arisesHere || !origin ? std::nullopt : unit_.locationOf(rangeFor(*origin.statement));
+  // A fault in a header's device function is one fault, however many lines call the function.
+  if (behind && evaluation_.block() && isInDeviceCode(place) &&
+      llvm::any_of(findings_, [&](const model::Diagnostic& earlier) {
+        return earlier.origin == behind && earlier.code == nameOf(id);
+      }))
+    return nullptr;
+  model::Diagnostic* finding = report(id, range, std::move(message), std::move(behind));
   if (!arisesHere)
     note(finding, origin, "it happens here");
   eval::Site caller = evaluation_.callerOf(place);
@@ -155,6 +161,16 @@ model::Diagnostic* Reporter::report(CheckId id, const eval::Site& site, std::str
     ++count;
   }
   return finding;
+}
+
+bool Reporter::isInDeviceCode(eval::Site site) const {
+  const Stmt* launch = evaluation_.launch()->site.statement;
+  if (!site)
+    return false;
+  do
+    site = evaluation_.callerOf(site);
+  while (site && site.statement != launch);
+  return site.statement == launch;
 }
 
 eval::Site Reporter::inUsersCode(eval::Site site) const {

@@ -74,6 +74,9 @@ public:
   std::optional<Range> spelledRange(const clang::Stmt* code) const;
 
 private:
+  /// During a launch: whether `site` is in the kernel or in what it calls.
+  bool isInDeviceCode(eval::Site site) const;
+
   /// `site`, or the first of its callers that is outside the system's headers.
   eval::Site inUsersCode(eval::Site site) const;
   /// `site`, or the first of its callers that is in the file being checked.

@@ -1,11 +1,12 @@
 #include "cudals/cuda/known_values.h"
 
-#include "cudals/catalog/limits.h"
 #include "cudals/cuda/attributes.h"
-#include "cudals/cuda/known_values/flow.h"
+#include "cudals/cuda/known_values/changes.h"
 #include "cudals/cuda/written_code_visitor.h"
 #include "cudals/frontend/parsed_unit.h"
+#include "survey.h"
 
+#include <clang/AST/ASTContext.h>
 #include <clang/AST/ASTLambda.h>
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/ExprCXX.h>
@@ -14,9 +15,7 @@ namespace cudals::cuda {
 namespace {
 
 using namespace clang;
-using known::Value;
-
-constexpr int kStepsPerQuestion = 20000;
+using known::Constant;
 
 /// How the file uses its functions and its global variables.
 struct FileUses : WrittenCodeVisitor {
@@ -76,27 +75,33 @@ const FunctionDecl* outermostFunctionOf(const VarDecl& variable) {
   return function;
 }
 
-model::Extent extentOf(const Value& value) {
-  if (value.integer)
-    return {value.asInt64(), 1, 1};
-  return {value.field("x").asInt64(), value.field("y").asInt64(), value.field("z").asInt64()};
+/// Of a `dim3` that lies `offset` bytes into `value`.
+model::Extent extentAt(const Constant& value, std::int64_t offset) {
+  return {value.integerAt(offset), value.integerAt(offset + 4), value.integerAt(offset + 8)};
 }
 
 } // namespace
 
-class KnownValues::Solver : public known::Flow::Surroundings {
+class KnownValues::Solver : public known::ConstantEvaluator::Surroundings {
 public:
-  explicit Solver(const frontend::ParsedUnit& unit) : unit_(unit) {}
+  explicit Solver(const frontend::ParsedUnit& unit) : unit_(unit), evaluator_(unit) {}
 
-  Value ask(const Expr& expression) {
-    stepsLeft = kStepsPerQuestion;
-    return evaluate(&expression);
+  Constant ask(const Expr& expression) {
+    evaluator_.startQuestion();
+    return evaluate(expression);
   }
 
-  Value askField(const Expr& object, llvm::StringRef field) {
+  /// The struct's value, and the field's offset in it.
+  std::pair<Constant, std::int64_t> askField(const Expr& object, llvm::StringRef name) {
     const auto* address = dyn_cast<UnaryOperator>(object.IgnoreParenImpCasts());
-    const bool isAddress = address != nullptr && address->getOpcode() == UO_AddrOf;
-    return ask(isAddress ? *address->getSubExpr() : object).field(field);
+    const Expr& whole =
+        address != nullptr && address->getOpcode() == UO_AddrOf ? *address->getSubExpr() : object;
+    Constant value = ask(whole);
+    if (const RecordDecl* record = value.isKnown() ? whole.getType()->getAsRecordDecl() : nullptr)
+      for (const FieldDecl* field : record->fields())
+        if (field->getName() == name)
+          return {std::move(value), unit_.context().getFieldOffset(field) / CHAR_BIT};
+    return {};
   }
 
   bool isChanged(const VarDecl& local) {
@@ -109,19 +114,21 @@ public:
     return changes->second.contains(local);
   }
 
-  Value valueOf(const DeclRefExpr& use) override {
-    const auto& variable = *cast<VarDecl>(use.getDecl());
-    if (!variable.hasLocalStorage())
-      return valueOfGlobal(variable);
-    if (const FunctionDecl* function = outermostFunctionOf(variable);
+  Constant valueOfLocal(const DeclRefExpr& use) override {
+    if (const FunctionDecl* function = outermostFunctionOf(*cast<VarDecl>(use.getDecl()));
         function != nullptr && surveyed_.insert(function).second)
-      flow().survey(*function, argumentsOf(*function), uses_);
+      known::survey(*function, argumentsOf(*function), uses_,
+                    [&](const Expr& expression) { return evaluator_.evaluate(expression, *this); });
     return uses_.lookup(&use);
   }
 
+  bool keepsFirstValue(const VarDecl& variable) override {
+    return variable.getAnyInitializer() != nullptr && !variable.getType()->isReferenceType() &&
+           isPrivate(variable) && !changesInFile().contains(variable);
+  }
+
 private:
-  known::Flow flow() { return {unit_.context(), *this}; }
-  Value evaluate(const Expr* expression) { return flow().evaluate(expression); }
+  Constant evaluate(const Expr& expression) { return evaluator_.evaluate(expression, *this).value; }
 
   FileUses& fileUses() {
     if (!fileUses_)
@@ -136,22 +143,6 @@ private:
            (!decl.isExternallyVisible() || fileUses().definesMain);
   }
 
-  Value valueOfGlobal(const VarDecl& variable) {
-    if (builtinOf(variable) == Builtin::WarpSize)
-      return {.integer = llvm::APSInt(llvm::APInt(32, catalog::kWarpSize), false)};
-    if (const auto [known, isNew] = globals_.try_emplace(&variable); !isNew)
-      return known->second;
-    const Expr* initializer = variable.getAnyInitializer();
-    const QualType type = variable.getType();
-    if (initializer == nullptr || type.isVolatileQualified() || type->isReferenceType() ||
-        memorySpaceOf(variable) != MemorySpace::None ||
-        (!type.isConstQualified() && (!isPrivate(variable) || changesInFile().contains(variable))))
-      return {};
-    Value value = evaluate(initializer);
-    globals_[&variable] = value;
-    return value;
-  }
-
   const known::Changes& changesInFile() {
     if (!changesInFile_) {
       changesInFile_.emplace();
@@ -162,28 +153,29 @@ private:
   }
 
   /// What all calls of `function` agree on.
-  std::vector<Value> argumentsOf(const FunctionDecl& function) {
+  std::vector<Constant> argumentsOf(const FunctionDecl& function) {
     if (function.param_empty() || isa<CXXMethodDecl>(function) || function.isOverloadedOperator() ||
         isKernel(function) || !isPrivate(function))
       return {};
     const std::vector<const CallExpr*> calls = fileUses().calls.lookup(function.getCanonicalDecl());
     if (calls.size() != fileUses().mentions.lookup(function.getCanonicalDecl()))
       return {};
-    std::vector<Value> arguments;
+    std::vector<Constant> arguments;
     for (const CallExpr* call : calls) {
       arguments.resize(function.getNumParams());
       for (unsigned index = 0; index < arguments.size(); ++index) {
-        const Value value = index < call->getNumArgs() ? evaluate(call->getArg(index)) : Value{};
-        arguments[index] = call == calls.front() ? value : known::common(arguments[index], value);
+        const Constant value =
+            index < call->getNumArgs() ? evaluate(*call->getArg(index)) : Constant();
+        arguments[index] = call == calls.front() ? value : value.commonWith(arguments[index]);
       }
     }
     return arguments;
   }
 
   const frontend::ParsedUnit& unit_;
+  known::ConstantEvaluator evaluator_;
   known::UseValues uses_;
   llvm::DenseSet<const FunctionDecl*> surveyed_;
-  llvm::DenseMap<const VarDecl*, Value> globals_;
   llvm::DenseMap<const FunctionDecl*, known::Changes> changes_;
   std::optional<FileUses> fileUses_;
   std::optional<known::Changes> changesInFile_;
@@ -195,22 +187,32 @@ KnownValues::KnownValues(const frontend::ParsedUnit& unit)
 KnownValues::~KnownValues() = default;
 
 std::optional<std::int64_t> KnownValues::integer(const Expr& expression) {
-  return solver_->ask(expression).asInt64();
+  const QualType type = expression.getType();
+  if (type.isNull() || !type->isIntegralOrEnumerationType())
+    return std::nullopt;
+  const std::optional<std::int64_t> value = solver_->ask(expression).integerAt();
+  return value < 0 && type->isUnsignedIntegerType() ? std::nullopt : value;
 }
 
 model::Extent KnownValues::extent(const Expr& expression) {
   // In a template, an integer has not been converted yet.
-  const Value value = solver_->ask(expression);
-  const bool isCount = !expression.getType().isNull() && expression.getType()->isIntegerType();
-  return isCount ? model::Extent{value.asInt64(), 1, 1} : extentOf(value);
+  const QualType type = expression.getType();
+  if (!type.isNull() && type->isIntegerType())
+    return {integer(expression), 1, 1};
+  const RecordDecl* record = type.isNull() ? nullptr : type->getAsRecordDecl();
+  const bool isShape =
+      record != nullptr && llvm::is_contained({"dim3", "uint3"}, record->getName());
+  return extentAt(isShape ? solver_->ask(expression) : Constant(), 0);
 }
 
 std::optional<std::int64_t> KnownValues::integer(const Expr& object, llvm::StringRef field) {
-  return solver_->askField(object, field).asInt64();
+  const auto [value, offset] = solver_->askField(object, field);
+  return value.integerAt(offset);
 }
 
 model::Extent KnownValues::extent(const Expr& object, llvm::StringRef field) {
-  return extentOf(solver_->askField(object, field));
+  const auto [value, offset] = solver_->askField(object, field);
+  return extentAt(value, offset);
 }
 
 const Expr* KnownValues::onlyValueOf(const VarDecl& variable) {

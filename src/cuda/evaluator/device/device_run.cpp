@@ -220,7 +220,8 @@ Value DeviceRun::assumeWorst(Call& call) {
   return unknownResult(call, result);
 }
 
-void DeviceRun::computed(BinaryOperatorKind op, const Value& left, const Value&, Value& result) {
+void DeviceRun::computed(BinaryOperatorKind op, NumberType, const Value& left, const Value&,
+                         Value& result) {
   if (op == BO_Rem && isRunning())
     grid_.wrapsBlockIndex |= left[firstActive()].is(Scalar::FromBlockIdx);
   // An integer that is tested for one value selects a mode; a stand-in size says nothing of that.

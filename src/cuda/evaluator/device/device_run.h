@@ -50,7 +50,7 @@ private:
   Value addressOfGlobal(const clang::VarDecl& variable) override;
   LoopAllowance allowanceFor(const LoopRun& loop) const override;
   std::size_t milestones() const override { return barriers_; }
-  void computed(clang::BinaryOperatorKind op, const Value& left, const Value& right,
+  void computed(clang::BinaryOperatorKind op, NumberType, const Value& left, const Value& right,
                 Value& result) override;
   void subscripted(const clang::ArraySubscriptExpr& subscript, const Value& base,
                    const Value& index) override;

@@ -273,7 +273,7 @@ Value HostRun::assumeWorst(Call& call) {
   return unknownResult(call, fresh(0));
 }
 
-void HostRun::computed(BinaryOperatorKind op, const Value& left, const Value& right,
+void HostRun::computed(BinaryOperatorKind op, NumberType, const Value& left, const Value& right,
                        Value& result) {
   const Scalar& a = left.uniform();
   const Scalar& b = right.uniform();

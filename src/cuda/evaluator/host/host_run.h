@@ -73,7 +73,7 @@ private:
   Value allocateByNew(const clang::CXXNewExpr& expression, const Scalar& size) override;
   LoopAllowance allowanceFor(const LoopRun& loop) const override;
   std::size_t milestones() const override { return history_.records.size(); }
-  void computed(clang::BinaryOperatorKind op, const Value& left, const Value& right,
+  void computed(clang::BinaryOperatorKind op, NumberType, const Value& left, const Value& right,
                 Value& result) override;
   void armEnded(const Split& split, bool taken) override;
   void returning(const clang::Stmt& statement) override;

@@ -60,11 +60,13 @@ bool namesGlobal(const Expr& expression) {
 Value Interpreter::evaluate(const Expr* expression) {
   if (!expression || !spend(kStepsPerExpression))
     return {};
-  if (expression->isValueDependent() || expression->containsErrors() ||
-      expression->getType().isNull() || depth_ >= kMaxDepth) {
+  if (expression->getType().isNull() || depth_ >= kMaxDepth) {
     halt(expression);
     return {};
   }
+  if ((expression->isValueDependent() || expression->containsErrors()) &&
+      !canEvaluateDependent(*expression))
+    return {};
   ++depth_;
   Value value = expression->isPRValue() && isAggregate(expression->getType())
                     ? materialize(*expression, temporaries_)
@@ -156,7 +158,8 @@ Value Interpreter::evaluateExpression(const Expr& expression) {
 
 Value Interpreter::evaluateConstant(const Expr& expression) {
   Expr::EvalResult result;
-  if (expression.isPRValue() && expression.getType()->isIntegralOrEnumerationType() &&
+  if (!expression.isValueDependent() && expression.isPRValue() &&
+      expression.getType()->isIntegralOrEnumerationType() &&
       expression.EvaluateAsInt(result, program.context()))
     return scalarOf(result.Val).value_or(Scalar::lost());
   if (const auto* constant = dyn_cast<ConstantExpr>(&expression))
@@ -350,7 +353,7 @@ Value Interpreter::combine(BinaryOperatorKind op, const Value& left, QualType le
       zip(left, right, [&](const Scalar& a, const Scalar& b) { return apply(op, a, b, type); });
   if (type.isInteger())
     recorded(op, left.uniform(), right.uniform(), result.uniform());
-  computed(op, left, right, result);
+  computed(op, type, left, right, result);
   return result;
 }
 

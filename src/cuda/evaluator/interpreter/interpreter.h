@@ -108,6 +108,11 @@ protected:
   /// The result of a library's function, if the side has a model of it.
   virtual std::optional<Value> callModel(Call& call) = 0;
   virtual bool canFollow(const Call&) const { return true; }
+  /// Of an expression that depends on a template's parameters or has errors. If not, it is unknown.
+  virtual bool canEvaluateDependent(const clang::Expr& expression) {
+    halt(&expression);
+    return false;
+  }
   virtual void launch(Launch launch, const Scalar& stream, llvm::ArrayRef<Value> arguments) = 0;
   /// The value that the statement's outputs get.
   virtual Value runAssembly(const clang::GCCAsmStmt& statement, llvm::ArrayRef<Value> inputs) = 0;
@@ -129,8 +134,8 @@ protected:
   virtual void clobberShared(ObjectId) {}
 
   // What a side may want to know. Each comes after the fact.
-  virtual void computed(clang::BinaryOperatorKind, const Value& /*left*/, const Value& /*right*/,
-                        Value& /*result*/) {}
+  virtual void computed(clang::BinaryOperatorKind, NumberType, const Value& /*left*/,
+                        const Value& /*right*/, Value& /*result*/) {}
   virtual void subscripted(const clang::ArraySubscriptExpr&, const Value& /*base*/,
                            const Value& /*index*/) {}
   virtual void branched(const Split&, const Value& /*condition*/) {}
@@ -148,6 +153,7 @@ protected:
     const clang::Stmt* declaration = nullptr;
   };
 
+  Value evaluate(const clang::Expr* expression);
   /// Gives up for good: because of `cause`, or if that is null for want of steps.
   void halt(const clang::Stmt* cause);
   void setActive(const Lanes& lanes);
@@ -223,7 +229,6 @@ private:
   void havoc(ObjectId id, const Extent& extent);
 
   // expressions.cpp
-  Value evaluate(const clang::Expr* expression);
   Value evaluateExpression(const clang::Expr& expression);
   Value evaluateConstant(const clang::Expr& expression);
   Value evaluateName(const clang::ValueDecl& decl);

@@ -17,9 +17,6 @@ std::optional<Value> callMatrixTransfer(DeviceRun& run, Call& call);
 /// `memcpy` and `__pipeline_memcpy_async`.
 std::optional<Value> callCopy(DeviceRun& run, Call& call);
 
-/// Arithmetic, vector types and `dim3`, on either side.
-std::optional<Value> callMath(Interpreter& run, Call& call);
-
 std::optional<Value> callRuntime(HostRun& run, Call& call);
 /// The C library's memory functions, and the standard algorithms like them.
 std::optional<Value> callLibrary(HostRun& run, Call& call);

@@ -106,6 +106,10 @@ std::optional<Value> callMath(Interpreter& run, Call& call) {
       return run.zip(operand(0), operand(1), [&](const Scalar& left, const Scalar& right) {
         return apply(BO_Mul, left, right, result);
       });
+    if (name == "ceil_div" && result.isInteger())
+      return run.zip(operand(0), operand(1), [&](const Scalar& total, const Scalar& part) {
+        return apply(BO_Div, apply(BO_Add, total, part, kInt64).plus(-1), part, kInt64);
+      });
     if (name == "pow" || name == "powf")
       return run.zip(operand(0), operand(1), [&](const Scalar& base, const Scalar& exponent) {
         return base.isKnown() && exponent.isKnown()

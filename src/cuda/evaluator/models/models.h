@@ -12,7 +12,10 @@ namespace cudals::cuda::evaluator {
 
 class DeviceRun;
 class HostRun;
+class Interpreter;
 
+/// Arithmetic, vector types and `dim3`, which mean the same on either side.
+std::optional<Value> callMath(Interpreter& run, Call& call);
 std::optional<Value> callOnHost(HostRun& run, Call& call);
 std::optional<Value> callOnDevice(DeviceRun& run, Call& call);
 
