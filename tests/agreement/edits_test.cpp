@@ -63,9 +63,11 @@ int renameAtRandom(Editor& editor, std::string& text, std::mt19937& random) {
 TEST_CASE("the test programs compile after every certain fix and random renames", "[edits]") {
   systemNvcc();
   std::set<fs::path> programs;
-  for (const auto& entry : fs::recursive_directory_iterator(sourcePath("tests/checks/cases")))
-    if (entry.path().extension() == ".cu")
-      programs.insert(entry.path());
+  for (const std::string cases : {"pairs", "styles", "toolkit"})
+    for (const auto& entry :
+         fs::recursive_directory_iterator(sourcePath("tests/checks/cases/" + cases)))
+      if (entry.path().extension() == ".cu")
+        programs.insert(entry.path());
   const TemporaryFolder folder;
   Editor editor(folder, {.initializationOptions = {{"backgroundIndex", false}}});
   std::mt19937 random(Catch::rngSeed());

@@ -2,29 +2,20 @@
 
 #include "cudals/project/toolkit.h"
 #include "cudals/support/subprocess.h"
+#include "helpers/skip.h"
 
 #include <filesystem>
 
 namespace cudals::testing {
-namespace {
-
-[[noreturn]] void skip(const std::string& missing) {
-  fmt::print("Skipped: {} is not installed.\n", missing);
-  std::exit(77);
-}
-
-} // namespace
 
 std::string needed(const std::string& path) {
-  if (!std::filesystem::exists(path))
-    skip(path);
+  skipUnless(std::filesystem::exists(path), path);
   return path;
 }
 
 std::string systemNvcc() {
   const std::optional<project::Toolkit> toolkit = project::findSystemToolkit();
-  if (!toolkit || toolkit->major != 13)
-    skip("CUDA 13");
+  skipUnless(toolkit && toolkit->major == 13, "CUDA 13");
   return needed(toolkit->root + "/bin/nvcc");
 }
 

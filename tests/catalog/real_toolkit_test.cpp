@@ -7,6 +7,7 @@
 
 #include "helpers/catch.h"
 #include "helpers/paths.h"
+#include "helpers/skip.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Regex.h>
@@ -30,12 +31,11 @@ std::string header(const std::string& name) {
   return text ? *text : "";
 }
 
-bool hasToolkit() {
-  if (stampOf(toolkitRoot() + "/bin/nvcc") &&
-      llvm::Regex("define CUDART_VERSION +13[0-9]{3}").match(header("cuda_runtime_api.h")))
-    return true;
-  WARN("Skipped: there is no CUDA 13 toolkit in " << toolkitRoot());
-  return false;
+void needToolkit() {
+  testing::skipUnless(
+      stampOf(toolkitRoot() + "/bin/nvcc") &&
+          llvm::Regex("define CUDART_VERSION +13[0-9]{3}").match(header("cuda_runtime_api.h")),
+      "CUDA 13");
 }
 
 /// The identifiers of `code`, outside comments and directives, that a parenthesis follows.
@@ -125,9 +125,9 @@ void checkDeclarations(const std::vector<const Entry*>& entries, int architectur
   }
 }
 
-TEST_CASE("nvcc declares each name from its stated architecture on, and no false one") {
-  if (!hasToolkit())
-    return;
+TEST_CASE("nvcc declares each name from its stated architecture on, and no false one",
+          "[toolkit]") {
+  needToolkit();
   std::vector<const Entry*> entries = Catalog::builtin().entries();
   std::erase_if(entries, [](const Entry* entry) {
     return isCompilerBuiltIn(*entry) || isGroupMember(*entry) || kUses.contains(entry->name) ||
@@ -144,9 +144,8 @@ TEST_CASE("nvcc declares each name from its stated architecture on, and no false
   checkDeclarations(entries, 100);
 }
 
-TEST_CASE("nvcc accepts a use of a name only from its stated architecture on") {
-  if (!hasToolkit())
-    return;
+TEST_CASE("nvcc accepts a use of a name only from its stated architecture on", "[toolkit]") {
+  needToolkit();
   std::string all;
   for (const auto& [name, use] : kUses) {
     CAPTURE(name);
@@ -158,9 +157,8 @@ TEST_CASE("nvcc accepts a use of a name only from its stated architecture on") {
   CHECK_CONTAINS(compile("__global__ void k(int* p) { *p = __all(*p); }", 75), "'vote' without");
 }
 
-TEST_CASE("every public device function of the toolkit has an entry") {
-  if (!hasToolkit())
-    return;
+TEST_CASE("every public device function of the toolkit has an entry", "[toolkit]") {
+  needToolkit();
   // Internals, C++ itself, and aliases that no manual lists.
   const llvm::Regex unlisted(
       "^(_?_?[A-Z]|__(cuda|u128|nv_tex_surf|is_|has_|builtin_|attribute|declspec|x$)|_byteswap|"
@@ -201,9 +199,8 @@ TEST_CASE("every public device function of the toolkit has an entry") {
   CHECK(count > 1000);
 }
 
-TEST_CASE("the toolkit's comments are found, and no Doxygen is left in them") {
-  if (!hasToolkit())
-    return;
+TEST_CASE("the toolkit's comments are found, and no Doxygen is left in them", "[toolkit]") {
+  needToolkit();
   const std::vector<std::string> folders = {toolkitRoot() + "/include"};
   const llvm::Regex raw(R"(\\[a-z][a-z ]|(^|[ (])::[a-zA-Z]|@[{}]|</[a-z]+>|/\*\*)");
   for (const char* name :

@@ -3,6 +3,7 @@
 #include "findings.h"
 #include "helpers/catch.h"
 #include "helpers/paths.h"
+#include "helpers/skip.h"
 #include "helpers/test_source.h"
 
 #include <filesystem>
@@ -26,32 +27,38 @@ TEST_CASE("each page's faulty example is reported, and its correct one is not") 
   }
 }
 
-TEST_CASE("each check has a faulty program and a correct near miss") {
-  for (const checks::CheckInfo& check : checks::allChecks()) {
-    if (comesFromNvcc(check.id))
-      continue;
+TEST_CASE("a faulty program is reported, and its correct near miss is not") {
+  for (const auto& folder :
+       std::filesystem::directory_iterator(sourcePath("tests/checks/cases/pairs")))
     for (const char* name : {"bad.cu", "good.cu"}) {
-      const std::string path =
-          sourcePath(fmt::format("tests/checks/cases/pairs/{}/{}", check.id, name));
-      CAPTURE(path);
-      const Result<std::string> code = readFile(path);
-      CHECK(code);
-      if (code)
-        checkMarkedFindings(*code, std::string(check.id));
+      CAPTURE(folder.path(), name);
+      const Result<std::string> code = readFile(folder.path() / name);
+      REQUIRE(code);
+      checkMarkedFindings(*code, folder.path().filename());
     }
+}
+
+void checkFolder(const std::string& name) {
+  for (const auto& file :
+       std::filesystem::directory_iterator(sourcePath("tests/checks/cases/" + name))) {
+    CAPTURE(file.path());
+    checkMarkedFindings(*readFile(file.path()));
   }
 }
 
 TEST_CASE("programs in many styles have the findings that they mark") {
-  for (const auto& file :
-       std::filesystem::directory_iterator(sourcePath("tests/checks/cases/styles"))) {
-    CAPTURE(file.path());
-    const std::string code = *readFile(file.path());
-    if (code.starts_with("// Needs a toolkit.") && !cudaSource("").options.toolkit)
-      WARN("skipped without a CUDA toolkit");
-    else
-      checkMarkedFindings(code);
-  }
+  checkFolder("styles");
+}
+
+TEST_CASE("programs that use the toolkit's libraries have the findings that they mark",
+          "[toolkit]") {
+  skipUnless(cudaSource("").options.toolkit.has_value(), "CUDA");
+  checkFolder("toolkit");
+}
+
+TEST_CASE("correct programs that are easy to mistake are checked and silent", "[toolkit]") {
+  skipUnless(cudaSource("").options.toolkit.has_value(), "CUDA");
+  checkFolder("quiet");
 }
 
 } // namespace

@@ -142,19 +142,23 @@ TEST_CASE("a broken configuration, database or nvcc is a failure in every format
                  "\"executionSuccessful\": false");
 }
 
-TEST_CASE("what the evaluator had no steps for is named, from the cache too") {
+TEST_CASE("coverage is counted always and listed on request, from the cache too") {
   const TemporaryFolder folder;
-  std::string kernels;
-  for (int number = 0; number < 2000; ++number)
-    kernels += fmt::format(
-        "__global__ void k{}(int* p) {{ p[blockIdx.x * blockDim.x + threadIdx.x] += 1; }}\n",
-        number);
-  folder.write("a.cu", kernels + racyKernel("last"));
-  CHECK_CONTAINS(shell(folder, "cudals check").errors, "ran out of steps");
-  CHECK(Json::parse(shell(folder, "cudals check --format json").output)["unchecked"]
-            .back()["message"] == "the checks ran out of steps before 'last'");
-  folder.write("a.cu", racyKernel("only"));
-  CHECK(Json::parse(shell(folder, "cudals check --format json").output)["unchecked"].empty());
+  folder.write("a.cu", R"(__device__ void elsewhere(int* p);
+__global__ void whole(int* p) { p[blockIdx.x * blockDim.x + threadIdx.x] = 1; }
+__global__ void calls(int* p) { elsewhere(p); }
+template <class Op> __global__ void idle(Op op) { op.run(typename Op::Tag()); }
+)");
+  const RunOutput counted = shell(folder, "cudals check");
+  CHECK_CONTAINS(counted.errors, "1 kernel checked, 1 partly, 1 unchecked");
+  CHECK(counted.output.empty());
+  const std::string listed = shell(folder, "cudals check --coverage").output;
+  CHECK_CONTAINS(listed, "the call of `elsewhere` at a.cu:3 is not followed");
+  CHECK_CONTAINS(listed, "a.cu:4:");
+  const Json summary = Json::parse(shell(folder, "cudals check --format json").output)["summary"];
+  CHECK(summary["checkedKernels"] == 1);
+  CHECK(summary["partlyCheckedKernels"] == 1);
+  CHECK(summary["uncheckedKernels"] == 1);
 }
 
 TEST_CASE("no line from outside the repository gets into a report or a baseline") {

@@ -2,6 +2,7 @@
 #include "helpers/catch.h"
 #include "helpers/editor.h"
 #include "helpers/marked_text.h"
+#include "helpers/skip.h"
 
 using namespace cudals;
 using namespace cudals::testing;
@@ -117,11 +118,8 @@ TEST_CASE("formatting a range, and with a broken style") {
   }
 }
 
-TEST_CASE("completion resolves the toolkit's documentation on demand") {
-  if (!project::findSystemToolkit()) {
-    WARN("the documentation comes from a toolkit");
-    return;
-  }
+TEST_CASE("completion resolves the toolkit's documentation on demand", "[toolkit]") {
+  testing::skipUnless(project::findSystemToolkit().has_value(), "CUDA");
   const TemporaryFolder folder;
   Editor editor(folder);
   const MarkedText code("int f(cudaDeviceProp device) { return device.^ }");

@@ -1,6 +1,7 @@
 #include "navigation/marked_workspace.h"
 
 #include "cudals/resources/toolchain.h"
+#include "helpers/skip.h"
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -284,11 +285,8 @@ TEST_CASE("instances: a header shows the findings of its includer's launches, th
   CHECK_CONTAINS(faults.front(), "3 shared-out-of-bounds");
 }
 
-TEST_CASE("instances: nvcc's figures are those of the shown instance") {
-  if (!resources::findTool({"/usr/local/cuda/bin/nvcc"}, "nvcc")) {
-    WARN("not run: there is no nvcc");
-    return;
-  }
+TEST_CASE("instances: nvcc's figures are those of the shown instance", "[toolkit]") {
+  skipUnless(resources::findTool({"/usr/local/cuda/bin/nvcc"}, "nvcc").has_value(), "nvcc");
   Library library("template void launch<4>(Params);\ntemplate void launch<2>(Params);\n");
   const auto figuresOf = [&](const std::string& instance) {
     REQUIRE_FALSE(library.select(instance).error);

@@ -2,6 +2,7 @@
 #include "cudals/support/files.h"
 #include "helpers/catch.h"
 #include "helpers/editor.h"
+#include "helpers/skip.h"
 
 #include <llvm/Support/FileSystem.h>
 
@@ -30,11 +31,9 @@ void run(char* c, float* p) {
 }
 )";
 
-bool hasNvcc() {
-  const bool found = resources::findTool({"/usr/local/cuda/bin/nvcc"}, "nvcc").has_value();
-  if (!found)
-    WARN("not run: there is no nvcc");
-  return found;
+void needNvcc() {
+  testing::skipUnless(resources::findTool({"/usr/local/cuda/bin/nvcc"}, "nvcc").has_value(),
+                      "nvcc");
 }
 
 std::string executable(const TemporaryFolder& folder, const std::string& name,
@@ -73,9 +72,8 @@ auto hasCode(const char* code) {
   };
 }
 
-TEST_CASE("kernels prints the figures, and fails on a budget") {
-  if (!hasNvcc())
-    return;
+TEST_CASE("kernels prints the figures, and fails on a budget", "[toolkit]") {
+  needNvcc();
   const TemporaryFolder folder;
   folder.write("a.cu", kKernels);
   const auto run = [&](std::vector<std::string> arguments) {
@@ -104,9 +102,8 @@ TEST_CASE("kernels prints the figures, and fails on a budget") {
   CHECK(run({"--min-occupancy", "half"}).termination.status == 2);
 }
 
-TEST_CASE("kernels runs nothing that a build command or a configuration names") {
-  if (!hasNvcc())
-    return;
+TEST_CASE("kernels runs nothing that a build command or a configuration names", "[toolkit]") {
+  needNvcc();
   const TemporaryFolder folder;
   const std::string touch = "touch " + folder.path("marker");
   const std::string compiler = executable(folder, "tools/gcc", touch);
@@ -153,9 +150,8 @@ TEST_CASE("occupancy answers in JSON, and refuses what cannot be") {
   CHECK_CONTAINS(run("sm_90", "2048").errors, "from 1 to 1024 threads, not 2048");
 }
 
-TEST_CASE("figures reach lenses, hovers and diagnostics, and go stale") {
-  if (!hasNvcc())
-    return;
+TEST_CASE("figures reach lenses, hovers and diagnostics, and go stale", "[toolkit]") {
+  needNvcc();
   const TemporaryFolder folder;
   folder.write(".cudals.json", R"({"architectures": ["sm_90"]})");
   Editor editor(folder, refreshingEditor());
@@ -184,9 +180,8 @@ TEST_CASE("figures reach lenses, hovers and diagnostics, and go stale") {
   CHECK(awaitLenses(editor, "a.cu", "<256>: ").find("stale") == std::string::npos);
 }
 
-TEST_CASE("a header gets the figures of its includer, and unsaved text its own") {
-  if (!hasNvcc())
-    return;
+TEST_CASE("a header gets the figures of its includer, and unsaved text its own", "[toolkit]") {
+  needNvcc();
   const TemporaryFolder folder;
   const std::string code = kKernels;
   const std::string header = code.substr(0, code.find("__device__"));
@@ -207,9 +202,8 @@ TEST_CASE("a header gets the figures of its includer, and unsaved text its own")
   CHECK_CONTAINS(lenses(editor, "a.cu"), "2 sm_75: 100% occupancy");
 }
 
-TEST_CASE("a listing opens in the editor, or its path is told") {
-  if (!hasNvcc())
-    return;
+TEST_CASE("a listing opens in the editor, or its path is told", "[toolkit]") {
+  needNvcc();
   const TemporaryFolder folder;
   EditorOptions options;
   const bool canShow = GENERATE(true, false);

@@ -3,6 +3,7 @@
 #include "cudals/features/analysis.h"
 #include "cudals/support/json.h"
 #include "helpers/paths.h"
+#include "helpers/skip.h"
 #include "helpers/test_document.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -202,11 +203,8 @@ TEST_CASE("errors of both passes show, each once") {
   CHECK(document.at({4, 8}).pass().isDevice());
 }
 
-TEST_CASE("the toolkit's headers declare what they do for nvcc, and no more") {
-  if (!cudaSource("").options.toolkit) {
-    WARN("no CUDA toolkit is installed");
-    return;
-  }
+TEST_CASE("the toolkit's headers declare what they do for nvcc, and no more", "[toolkit]") {
+  testing::skipUnless(cudaSource("").options.toolkit.has_value(), "CUDA");
   model::Source source = withoutFlags(R"(
     constexpr int twice(int x) { return 2 * x; }
     __device__ int relaxed(int x) { return twice(x); } // error
@@ -383,11 +381,8 @@ TEST_CASE("the host's pass finds its errors without the kernels of a header") {
   checkMarks(source);
 }
 
-TEST_CASE("Thrust is instantiated again only where the answer may differ") {
-  if (!cudaSource("").options.toolkit) {
-    WARN("no CUDA toolkit is installed");
-    return;
-  }
+TEST_CASE("Thrust is instantiated again only where the answer may differ", "[toolkit]") {
+  testing::skipUnless(cudaSource("").options.toolkit.has_value(), "CUDA");
   const TemporaryFolder folder;
   model::Source source = cudaSource(R"(
     #include <thrust/detail/seq.h>
@@ -417,11 +412,8 @@ TEST_CASE("Thrust is instantiated again only where the answer may differ") {
   CHECK(compilerDiagnostics(source, true).size() == 2);
 }
 
-TEST_CASE("an intrinsic is too new only for an architecture that the build names") {
-  if (!cudaSource("").options.toolkit) {
-    WARN("no CUDA toolkit is installed");
-    return;
-  }
+TEST_CASE("an intrinsic is too new only for an architecture that the build names", "[toolkit]") {
+  testing::skipUnless(cudaSource("").options.toolkit.has_value(), "CUDA");
   model::Source source =
       cudaSource("__global__ void __cluster_dims__(2, 1, 1) kernel() {} // error\n"
                  "__device__ int sum(int x) { return __reduce_add_sync(~0u, x); } // error\n");

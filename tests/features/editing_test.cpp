@@ -6,6 +6,7 @@
 #include "helpers/encodings.h"
 #include "helpers/marked_text.h"
 #include "helpers/paths.h"
+#include "helpers/skip.h"
 #include "helpers/test_document.h"
 
 #include <fmt/ranges.h>
@@ -197,10 +198,10 @@ TEST_CASE("code actions carry the compiler's fixes and add CUDA's includes") {
       outcomes("#ifndef H\n#define H\n#if A\n#include <a>\n#endif\n^cublasHandle_t h;\n#endif")
           .at(0),
       "#define H\n#include <cublas_v2.h>\n#if A");
-  if (!testing::cudaSource("").options.toolkit) {
-    WARN("the libraries' headers need a toolkit");
-    return;
-  }
+}
+
+TEST_CASE("code actions add the includes of the toolkit's libraries", "[toolkit]") {
+  testing::skipUnless(testing::cudaSource("").options.toolkit.has_value(), "CUDA");
   const std::pair<std::string, std::string> kCases[] = {
       {"^thrust::device_vector<int> v;", "thrust/device_vector.h"},
       {"void f(int* p) { ^thrust::stable_sort_by_key(p, p, p); }", "thrust/sort.h"},

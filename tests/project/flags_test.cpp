@@ -1,4 +1,5 @@
 #include "fixture.h"
+#include "helpers/skip.h"
 
 #include "cudals/project/words.h"
 #include "cudals/support/subprocess.h"
@@ -42,13 +43,11 @@ PROJECT_TEST("nvcc's flags are read in each spelling") {
   CHECK(nvcc("-Xcompiler -std=gnu++14").standard == "gnu++14");
 }
 
-PROJECT_TEST("every option that nvcc lists is known, with its value") {
+TEST_CASE_METHOD(testing::ProjectFixture, "every option that nvcc lists is known, with its value",
+                 "[toolkit]") {
   setVariable("CUDA_HOME", "");
   const std::optional<std::string> program = project::Project(options).trustedNvcc();
-  if (!program) {
-    WARN("no nvcc to ask for its options");
-    return;
-  }
+  testing::skipUnless(program.has_value(), "nvcc");
   const Result<RunOutput> help = runCommand({*program, {"--help"}});
   REQUIRE(help);
   std::string flags;

@@ -2,6 +2,7 @@
 #include "cudals/resources/listing.h"
 #include "helpers/catch.h"
 #include "helpers/paths.h"
+#include "helpers/skip.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
@@ -30,10 +31,7 @@ private:
 struct Fixture {
   Fixture() {
     const std::optional<std::string> real = findTool({"/usr/local/cuda/bin/nvcc"}, "nvcc");
-    if (!real) {
-      WARN("not run: there is no nvcc");
-      return;
-    }
+    testing::skipUnless(real.has_value(), "nvcc");
     toolchain = {
         script(tools, "nvcc",
                fmt::format("[ \"$1\" = --version ] || printf x >> {}\nMARKER={} exec {} \"$@\"",
@@ -48,7 +46,6 @@ struct Fixture {
     return path;
   }
 
-  bool hasNvcc() const { return !toolchain.nvcc.empty(); }
   std::size_t runs() const { return readFile(tools.path("runs"))->size(); }
 
   Unit unit(const std::string& name, const std::string& text) const {
@@ -104,10 +101,8 @@ ptxas info    : Used 4 registers, 352 bytes cmem[0]
   CHECK(kernels[1].registers == 4);
 }
 
-TEST_CASE("nvcc runs again only when something that it read has changed") {
+TEST_CASE("nvcc runs again only when something that it read has changed", "[toolkit]") {
   const Fixture f;
-  if (!f.hasNvcc())
-    return;
   f.workspace.write("include/size.h", "#define SIZE 64\n");
   Unit unit = f.unit("src/a.cu", std::string("#include \"size.h\"") + kTileKernel);
   unit.options.arguments = {"-I" + f.workspace.path("include")};
@@ -127,10 +122,8 @@ TEST_CASE("nvcc runs again only when something that it read has changed") {
   CHECK(f.compiled(unit).kernels[0].staticSharedBytes == 256);
 }
 
-TEST_CASE("nothing of a hostile workspace runs, and its figures are right") {
+TEST_CASE("nothing of a hostile workspace runs, and its figures are right", "[toolkit]") {
   const Fixture f;
-  if (!f.hasNvcc())
-    return;
   const std::string marker = f.workspace.path("marker");
   const std::string touch = "touch " + marker;
   // A file's name cannot hold a path, so the fixture's nvcc has it in a variable.
@@ -171,10 +164,8 @@ TEST_CASE("nothing of a hostile workspace runs, and its figures are right") {
   CHECK(stampOf(f.workspace.path("i" + inName + "/far.h")));
 }
 
-TEST_CASE("defines reach the headers that nvcc includes by itself") {
+TEST_CASE("defines reach the headers that nvcc includes by itself", "[toolkit]") {
   const Fixture f;
-  if (!f.hasNvcc())
-    return;
   Unit unit = f.unit("a.cu", R"(
     #if !defined(__CUDART_API_PER_THREAD_DEFAULT_STREAM) || defined(GONE)
     #error
@@ -192,10 +183,8 @@ TEST_CASE("defines reach the headers that nvcc includes by itself") {
   CHECK(compilation.kernels[0].mostThreads == 96);
 }
 
-TEST_CASE("a failure of nvcc names the user's file, and a cancelled run ends") {
+TEST_CASE("a failure of nvcc names the user's file, and a cancelled run ends", "[toolkit]") {
   const Fixture f;
-  if (!f.hasNvcc())
-    return;
   const Unit unit = f.unit("a.cu", "\n__global__ void k() { missing(); }");
   CHECK_CONTAINS(compile(f.toolchain, unit).error().message, unit.path + "(2): error");
 
@@ -204,10 +193,8 @@ TEST_CASE("a failure of nvcc names the user's file, and a cancelled run ends") {
                  "cancelled");
 }
 
-TEST_CASE("a listing has one kernel, what it calls and its source lines") {
+TEST_CASE("a listing has one kernel, what it calls and its source lines", "[toolkit]") {
   const Fixture f;
-  if (!f.hasNvcc())
-    return;
   f.workspace.write("twice.cuh", "__device__ __noinline__ int twice(int x) { return x * 2; }\n");
   const Compilation compilation = f.compiled(f.unit("a.cu", R"(#include "twice.cuh"
     __global__ void other(int* p) { *p = 1; }

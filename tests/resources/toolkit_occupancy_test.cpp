@@ -1,5 +1,6 @@
 #include "cudals/resources/occupancy.h"
 #include "helpers/catch.h"
+#include "helpers/skip.h"
 
 #if __has_include(<cuda_occupancy.h>)
 #include <cuda_occupancy.h>
@@ -62,7 +63,7 @@ void compare(const catalog::Limits& limits, const BlockDemand& demand) {
                      demand.barriers, ours.blocksPerSm, expected.activeBlocksPerMultiprocessor));
 }
 
-TEST_CASE("occupancy equals the toolkit's on every architecture") {
+TEST_CASE("occupancy equals the toolkit's on every architecture", "[toolkit]") {
   int architectures = 0;
   for (const catalog::Limits& limits : catalog::allLimits()) {
     if (!toolkitOccupancy(limits, {32, 32, 0})) {
@@ -85,8 +86,8 @@ TEST_CASE("occupancy equals the toolkit's on every architecture") {
 
 #else
 
-TEST_CASE("occupancy equals the toolkit's on every architecture") {
-  WARN("not run: the build found no cuda_occupancy.h");
+TEST_CASE("occupancy equals the toolkit's on every architecture", "[toolkit]") {
+  testing::skipUnless(false, "cuda_occupancy.h");
 }
 
 #endif

@@ -30,7 +30,7 @@ __global__ void transpose(const float* in, float* out) {
 
 // The barrier is in a statement that does not compile with `float`.
 template <class Policy>
-__global__ void withPolicy(float* data) {
+__global__ void withPolicy(float* data) { // unchecked
   __shared__ float copy[128];
   copy[threadIdx.x] = data[threadIdx.x];
   Policy::wait();
@@ -38,7 +38,7 @@ __global__ void withPolicy(float* data) {
 }
 
 template <int kThreads, int kRows>
-__global__ void withTwoSizes(float* data) {
+__global__ void withTwoSizes(float* data) { // unchecked
   __shared__ float rows[kRows / 256];
   data[threadIdx.x] = rows[threadIdx.x / kThreads] = 0;
 }

@@ -1,4 +1,3 @@
-// Needs a toolkit.
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 #include <cub/block/block_reduce.cuh>

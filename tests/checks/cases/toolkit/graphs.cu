@@ -1,4 +1,3 @@
-// Needs a toolkit.
 #include <cstdio>
 
 __global__ void tick(int* counters) { counters[threadIdx.x] = 1; }

@@ -1,4 +1,3 @@
-// Needs a toolkit.
 #include <vector>
 
 struct Particle {

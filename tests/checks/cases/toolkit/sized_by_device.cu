@@ -1,4 +1,3 @@
-// Needs a toolkit.
 __global__ void strided(float* out, int n) {
   for (int i = blockIdx.x * blockDim.x + threadIdx.x; i <= n; i += gridDim.x * blockDim.x)
     out[i] = 1; // expect: global-out-of-bounds

@@ -1,4 +1,3 @@
-// Needs a toolkit.
 #include <cuda_pipeline.h>
 #include <fstream>
 #include <memory>

@@ -1,4 +1,3 @@
-// Needs a toolkit.
 #include <mma.h>
 
 using namespace nvcuda;

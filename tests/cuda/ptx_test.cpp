@@ -1,0 +1,41 @@
+#include "helpers/catch.h"
+#include "ptx/instruction.h"
+
+namespace cudals::cuda::evaluator::ptx {
+namespace {
+
+Instruction only(llvm::StringRef text) {
+  const std::vector<Instruction> instructions = decode(text);
+  REQUIRE(instructions.size() == 1);
+  return instructions.front();
+}
+
+TEST_CASE("PTX is split into opcode, modifiers and operands") {
+  const Instruction load = only("ld.shared.v2.f32 {%0, %1}, [%2 + 8];");
+  CHECK(load.opcode.str() == "ld");
+  CHECK(load.has("shared"));
+  CHECK_FALSE(load.has("share"));
+  CHECK(load.operands.size() == 2);
+  REQUIRE(load.addresses().size() == 1);
+  CHECK(operandNumber(load.addresses().front()) == 2U);
+}
+
+TEST_CASE("scopes, declarations, labels and comments are no instructions") {
+  const Instruction store =
+      only("{ .reg .pred p; /* bar.sync 0; */ NEXT: @p st.u32 [%0], 1; // exit;\n}");
+  CHECK(store.opcode.str() == "st");
+  CHECK(store.isPredicated);
+  CHECK(decode("").empty());
+}
+
+TEST_CASE("a word inside another means nothing") {
+  CHECK(only("ld.shared.u32 %0, [%1];").writtenAddresses().empty());
+  CHECK(only("red.shared.add.u32 [%0], 1;").writtenAddresses().size() == 1);
+  CHECK_FALSE(only("membar.gl;").isBarrier());
+  CHECK(only("bar.sync 1, 64;").isBarrier());
+  CHECK(only("bar.warp.sync 0xffffffff;").isWarpBarrier());
+  CHECK_FALSE(only("bar.warp.sync 0xffffffff;").isBarrier());
+}
+
+} // namespace
+} // namespace cudals::cuda::evaluator::ptx
