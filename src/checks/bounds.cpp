@@ -1,4 +1,4 @@
-// shared-out-of-bounds, global-out-of-bounds and misaligned-access.
+// shared-out-of-bounds, global-out-of-bounds, local-out-of-bounds and misaligned-access.
 
 #include "checks.h"
 #include "cudals/cuda/evaluator/syntax.h"
@@ -55,6 +55,23 @@ public:
       return;
     checkExtent(access, object);
     checkAlignment(access, object);
+  }
+
+  void localOverrun(const eval::Access& access) override {
+    const int lane = evaluation.path().active.first();
+    const eval::Object& object = target(access);
+    // A value that an unknown condition guards need not be one that gets past it.
+    if (!sureLanes().has(lane) || evaluation.branch() > 1 || !object.decl ||
+        reporter.hasReported(CheckId::LocalOutOfBounds, access.site))
+      return;
+    reporter.noteObject(
+        reporter.report(
+            CheckId::LocalOutOfBounds, access.site,
+            fmt::format("{} {} {}, outside the {} of the variable{}", reporter.thread(lane),
+                        verbOf(access),
+                        reporter.element(access.site, access.address[lane], access.size),
+                        counted(object.size.bits, "byte"), reporter.inLaunch())),
+        object);
   }
 
 private:

@@ -13,6 +13,14 @@
   CHECK(checkTransfers)                                                                            \
   CHECK(checkLifetimes)                                                                            \
   CHECK(checkPendingWork)                                                                          \
+  CHECK(checkStreamOrder)                                                                          \
+  CHECK(checkStreamCapture)                                                                        \
+  CHECK(checkDevices)                                                                              \
+  CHECK(checkAsyncCopies)                                                                          \
+  CHECK(checkGridCoverage)                                                                         \
+  CHECK(checkReductions)                                                                           \
+  CHECK(checkIndexWidths)                                                                          \
+  CHECK(checkTorchLaunches)                                                                        \
   CHECK(checkBounds)                                                                               \
   CHECK(checkInitialization)                                                                       \
   CHECK(checkRaces)                                                                                \

@@ -9,6 +9,7 @@
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtCXX.h>
 #include <fmt/format.h>
+#include <llvm/ADT/MapVector.h>
 
 namespace cudals::checks {
 namespace {
@@ -16,8 +17,8 @@ namespace {
 using namespace clang;
 
 constexpr CheckId kId = CheckId::UncheckedError;
-/// Code that checks nothing needs one change of habit, not a hint on every line.
-constexpr int kMaxCallsPerFile = 3;
+/// More dropped errors in a file are a habit, which needs one hint and not one on every line.
+constexpr std::size_t kMostSlips = 3;
 constexpr int kMaxDepth = 4;
 
 bool does(const FunctionDecl* function, std::initializer_list<cuda::Operation> operations) {
@@ -123,20 +124,31 @@ public:
                    isa<CompoundStmt>(statement) ? ArrayRef(children).drop_front(index + 1)
                                                 : ArrayRef<const Stmt*>());
       }
-      if (isa<CUDAKernelCallExpr>(statement) && !hasReportedLaunch_ &&
+      if (isa<CUDAKernelCallExpr>(statement) && launch_ == nullptr &&
           !isFollowedByQuery(function, statement, 0))
-        hasReportedLaunch_ =
-            reporter_.report(
-                kId, eval::Site{&statement},
-                "nothing reads this launch's error: call `cudaGetLastError` after it") != nullptr;
+        launch_ = &statement;
       return !isa<LambdaExpr>(statement);
     });
   }
 
+  void finish() {
+    if (dropped_.size() > kMostSlips) {
+      const auto& [call, message] = dropped_.front().second;
+      reporter_.report(
+          kId, eval::Site{call},
+          fmt::format("{}; {} more calls in this file drop theirs", message, dropped_.size() - 1));
+      return;
+    }
+    for (const auto& [call, message] : llvm::make_second_range(dropped_))
+      reporter_.report(kId, eval::Site{call}, message);
+    if (launch_ != nullptr)
+      reporter_.report(kId, eval::Site{launch_},
+                       "nothing reads this launch's error: call `cudaGetLastError` after it");
+  }
+
 private:
   void report(const Stmt& statement, std::string message) {
-    if (count_++ < kMaxCallsPerFile)
-      reporter_.report(kId, eval::Site{&statement}, std::move(message));
+    dropped_.try_emplace(statement.getBeginLoc(), &statement, std::move(message));
   }
 
   static std::string nameOf(const CallExpr& call) {
@@ -252,8 +264,9 @@ private:
                                .getTranslationUnitDecl()
                                ->lookup(&reporter_.unit().context().Idents.get("c10"))
                                .empty();
-  int count_ = 0;
-  bool hasReportedLaunch_ = false;
+  /// By place, since the instances of a template repeat its calls.
+  llvm::MapVector<SourceLocation, std::pair<const Stmt*, std::string>> dropped_;
+  const Stmt* launch_ = nullptr;
 };
 
 void findDroppedErrors(Reporter& reporter, Functions functions) {
@@ -261,6 +274,7 @@ void findDroppedErrors(Reporter& reporter, Functions functions) {
   for (const FunctionDecl* function : functions)
     if (!function->isDependentContext())
       errors.check(*function);
+  errors.finish();
 }
 
 } // namespace

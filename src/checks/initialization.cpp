@@ -17,6 +17,12 @@ using eval::Scalar;
 constexpr CheckId kId = CheckId::UninitializedRead;
 constexpr std::int64_t kMaxSharedBytes = 256 * 1024;
 
+/// Whether it comes from `cudaMalloc` and its kin, or is the data of one of PyTorch's tensors.
+bool startsUnwritten(const eval::Object& object) {
+  return object.allocator == eval::Allocator::CudaDevice ||
+         (object.allocator == eval::Allocator::Tensor && object.space != eval::Space::Host);
+}
+
 class Initialization : public Check {
 public:
   using Check::Check;
@@ -119,8 +125,7 @@ public:
         readShared(access, id, bytes);
       if (access.kind != eval::AccessKind::Read && !bytes.isAllWritten)
         writeShared(access, id);
-    } else if (object.allocator == eval::Allocator::CudaDevice && watchesGlobal_ &&
-               !object.escaped &&
+    } else if (startsUnwritten(object) && watchesGlobal_ && !object.escaped &&
                (object.state.written.begin > 0 ||
                 object.state.written.end < object.size.known().value_or(eval::Extent::kFar))) {
       if (reads && !suspects_.contains(id))

@@ -160,7 +160,7 @@ private:
         CheckId::MismatchedFree, release.site,
         right.empty()
             ? fmt::format("`{}` is given memory that belongs to a {}", release.function.str(),
-                          object.allocator == Allocator::Container ? "container" : "variable")
+                          object.allocator == Allocator::Variable ? "variable" : "container")
             : fmt::format("`{}` is given the {} allocated on {}, which takes `{}`",
                           release.function.str(), describe(object.space),
                           reporter.lineOf(object.origin), right));

@@ -31,6 +31,8 @@ struct Operation {
   bool isVolatile = false;
   /// Whether other blocks certainly do not wait for it, nor it for them.
   bool isExposed = false;
+  /// For an atomic: whether it is one only among the threads of a block.
+  bool isOfBlock = false;
 };
 
 /// One thread's part in an operation.
@@ -141,7 +143,7 @@ public:
     const auto operation = static_cast<std::uint32_t>(operations_.size());
     operations_.push_back({access.site, evaluation.now(), evaluation.branch(), access.kind,
                            evaluation.block()->number, access.isUpdate, access.isVolatile,
-                           isExposed_ && evaluation.branch() == 0});
+                           isExposed_ && evaluation.branch() == 0, access.isOfBlock});
     const auto touchBy = [&](int lane) {
       return Touch{operation, static_cast<std::uint16_t>(lane), !path.dataDependent.has(lane)};
     };
@@ -247,8 +249,12 @@ private:
            (kept.lane == touch.lane || order_.isBeforeBarrier(operationOf(kept).time)));
       shadow.reads[isStale ? 0 : 1] = touch;
     } else if (access.kind == AccessKind::Atomic) {
+      const Operation& other = operationOf(shadow.atomic);
       if (followsWrite)
         race(shadow.write);
+      else if ((access.isOfBlock || other.isOfBlock) && other.block != operationOf(touch).block &&
+               areConcurrent(shadow.atomic, touch))
+        race(shadow.atomic);
       // Looking at a value before changing it atomically is an idiom, and a stale look is harmless.
       for (const Touch& read : shadow.reads)
         if (read.operation != 0 && !order_.isBeforeBarrier(operationOf(read).time))
@@ -365,6 +371,8 @@ private:
         fmt::format("{} {} {} while {} {} it{}{}", thread(race.later), verb(later), element,
                     thread(race.earlier), verb(earlier),
                     line == reporter.lineOf(later.site) ? "" : " on " + line, reporter.inLaunch()));
+    if (finding && (earlier.isOfBlock || later.isOfBlock) && earlier.block != later.block)
+      finding->message += "; a `_block` atomic is atomic only within its block";
     reporter.note(finding, earlier.site,
                   fmt::format("{} {} it here", thread(race.earlier), verb(earlier)));
   }

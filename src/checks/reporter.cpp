@@ -139,11 +139,12 @@ model::Diagnostic* Reporter::report(CheckId id, const eval::Site& site, std::str
   std::optional<Location> behind =
       arisesHere || !origin ? std::nullopt : unit_.locationOf(rangeFor(*origin.statement));
   // A fault in a header's device function is one fault, however many lines call the function.
-  if (behind && evaluation_.block() && isInDeviceCode(place) &&
-      llvm::any_of(findings_, [&](const model::Diagnostic& earlier) {
-        return earlier.origin == behind && earlier.code == nameOf(id);
-      }))
-    return nullptr;
+  if (behind && evaluation_.block() && isInDeviceCode(place)) {
+    // A run in a guessed block is one of several that must agree, so it starts afresh.
+    auto& seen = evaluation_.launch()->shapeGuessed ? faultsOfGuess_ : faultsInHeaders_;
+    if (!seen.emplace(*behind, id).second)
+      return nullptr;
+  }
   model::Diagnostic* finding = report(id, range, std::move(message), std::move(behind));
   if (!arisesHere)
     note(finding, origin, "it happens here");
@@ -227,6 +228,7 @@ std::vector<model::Diagnostic> Reporter::take() {
   identities_.clear();
   statements_.clear();
   blamed_.clear();
+  faultsOfGuess_.clear();
   return taken;
 }
 

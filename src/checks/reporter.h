@@ -89,6 +89,8 @@ private:
   std::set<FindingIdentity> identities_;
   std::set<std::pair<const clang::Stmt*, CheckId>> statements_;
   std::set<eval::ObjectId> blamed_;
+  std::set<std::pair<Location, CheckId>> faultsInHeaders_;
+  std::set<std::pair<Location, CheckId>> faultsOfGuess_;
   bool shapeRejected_ = false;
 };
 

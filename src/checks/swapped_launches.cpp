@@ -4,6 +4,7 @@
 #include "cudals/cuda/evaluator/syntax.h"
 #include "cudals/cuda/launch_syntax.h"
 #include "cudals/cuda/source_text.h"
+#include "extent_syntax.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>
@@ -48,31 +49,6 @@ Role roleOfName(StringRef name) {
     return Role::Grid;
   return namesThreads || has({"block", "blocksize", "blockdim", "dimblock"}) ? Role::Block
                                                                              : Role::Unclear;
-}
-
-/// `expression` without conversions, and the first extent of a `dim3` that is made in place.
-const Expr* firstExtent(const Expr* expression) {
-  while (true) {
-    expression = expression->IgnoreImplicit()->IgnoreParenCasts();
-    const auto* construction = dyn_cast<CXXConstructExpr>(expression);
-    if (!construction || construction->getNumArgs() == 0 ||
-        isa<CXXDefaultArgExpr>(construction->getArg(0)))
-      return expression;
-    expression = construction->getArg(0);
-  }
-}
-
-/// Follows variables to what they start as.
-const Expr* definitionOf(const Expr* expression) {
-  for (int depth = 0; depth < 4; ++depth) {
-    expression = firstExtent(expression);
-    const auto* name = dyn_cast<DeclRefExpr>(expression);
-    const auto* variable = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
-    if (!variable || isa<ParmVarDecl>(variable) || !variable->getInit())
-      break;
-    expression = variable->getInit();
-  }
-  return expression;
 }
 
 /// The divisor, if `expression` divides and rounds up.

@@ -65,6 +65,8 @@ constexpr auto kHostCalls = std::to_array<Row>({
     {Poll, "cudaStreamQuery cudaEventQuery"},
     {BeginCapture, "cudaStreamBeginCapture cudaStreamBeginCaptureToGraph"},
     {EndCapture, "cudaStreamEndCapture"},
+    {ConsiderCapture,
+     "cudaStreamIsCapturing cudaStreamGetCaptureInfo cudaThreadExchangeStreamCaptureMode"},
     {InstantiateGraph, "cudaGraphInstantiate cudaGraphInstantiateWithFlags"},
     {LaunchGraph, "cudaGraphLaunch"},
     {DestroyGraph, "cudaGraphDestroy cudaGraphExecDestroy"},
@@ -82,7 +84,9 @@ constexpr auto kHostCalls = std::to_array<Row>({
     {GetProperties, "cudaGetDeviceProperties"},
     {GetAttribute, "cudaDeviceGetAttribute"},
     {SuggestBlock, "cudaOccupancyMaxPotentialBlockSize"},
-    {Configure, "cudaSetDevice cudaFuncSetCacheConfig"},
+    {SetDevice, "cudaSetDevice cuCtxSetCurrent cuCtxPushCurrent cuCtxPopCurrent"},
+    {AllowPeerAccess, "cudaDeviceEnablePeerAccess cudaMemPoolSetAccess cuCtxEnablePeerAccess"},
+    {Configure, "cudaFuncSetCacheConfig"},
     {Reset, "cudaDeviceReset"},
     {TakeError, "cudaGetLastError"},
     {PeekAtError, "cudaPeekAtLastError"},
@@ -126,12 +130,14 @@ constexpr auto kIntrinsics = std::to_array<Row>({
      "__nv_atomic_fetch_and __nv_atomic_fetch_or __nv_atomic_fetch_xor __nv_atomic_fetch_min "
      "__nv_atomic_fetch_max __nv_atomic_add __nv_atomic_sub __nv_atomic_and __nv_atomic_or "
      "__nv_atomic_xor __nv_atomic_min __nv_atomic_max"},
+    {CommitCopies, "__pipeline_commit"},
+    {WaitForCopies, "__pipeline_wait_prior"},
     {Load, "__ldg __ldca __ldcg __ldcs __ldlu __ldcv"},
     {Store, "__stwb __stcg __stcs __stwt"},
     {ConvertAddress, "__cvta_generic_to_shared __cvta_generic_to_global "
                      "__cvta_generic_to_constant __cvta_generic_to_local"},
     {Trap, "__trap __assert_fail __assertfail"},
-    {Harmless, "__nanosleep __builtin_assume __pipeline_commit __pipeline_wait_prior "
+    {Harmless, "__nanosleep __builtin_assume "
                "__threadfence_cluster __nv_atomic_thread_fence"},
 });
 
@@ -149,8 +155,9 @@ llvm::StringMap<KnownCall> makeTable() {
         const KnownCall call{row.operation, isDrivers ? Api::Driver : api, row.stream};
         table[name] = call;
         if (row.operation == AtomicUpdate || row.operation == AtomicExchange)
-          for (const char* scope : {"_block", "_system"})
-            table[name.str() + scope] = call;
+          for (const bool isOfBlock : {true, false})
+            table[name.str() + (isOfBlock ? "_block" : "_system")] = {row.operation, api,
+                                                                      std::nullopt, isOfBlock};
       }
     }
   };

@@ -6,6 +6,8 @@
 
 #include <filesystem>
 
+#include <llvm/ADT/StringExtras.h>
+
 namespace cudals::testing {
 namespace {
 
@@ -126,6 +128,25 @@ PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("run", &run); }
   const Trial trial(folder, {}, {"CONDA_PREFIX=" + prefix, "CUDA_HOME=" + cuda12()});
   CAPTURE(trial.messagesIn(path));
   CHECK(trial.errorsIn(path) == Lines{12});
+}
+
+TEST_CASE("the checks know PyTorch's tensors, streams and guards", "[pytorch]") {
+  const std::string prefix = buildPath("tools/pytorch");
+  needed(prefix + "/include/torch/extension.h");
+  const TemporaryFolder folder;
+  const std::string code = *readFile(sourcePath("tests/agreement/cases/operators.cu"));
+  const std::string path = folder.write("operators.cu", code);
+  const Trial trial(folder, {}, {"CONDA_PREFIX=" + prefix, "CUDA_HOME=" + cuda12()});
+  std::set<std::string> expected;
+  for (const auto& [number, line] : llvm::enumerate(llvm::split(code, '\n')))
+    if (const llvm::StringRef id = line.split("// expect: ").second; !id.empty())
+      expected.insert(fmt::format("{} {}", number + 1, id.str()));
+  std::set<std::string> found;
+  for (const Json& finding : trial.diagnostics)
+    found.insert(
+        fmt::format("{} {}", finding["line"].get<int>(), finding["code"].get<std::string>()));
+  CAPTURE(trial.messagesIn(path));
+  CHECK(found == expected);
 }
 
 } // namespace

@@ -11,19 +11,25 @@
 namespace cudals::testing {
 namespace {
 
-/// These two rest on nvcc's figures, and are tested with the code that runs it.
-bool comesFromNvcc(std::string_view id) {
-  return id == "register-spill" || id == "launch-registers";
+/// These rest on nvcc's figures or on PyTorch, and are tested beside the real installations.
+bool needsInstallation(std::string_view id) {
+  return id == "register-spill" || id == "launch-registers" || id.starts_with("torch-");
 }
 
 TEST_CASE("each page's faulty example is reported, and its correct one is not") {
   for (const checks::CheckInfo& check : checks::allChecks()) {
-    if (comesFromNvcc(check.id))
+    if (needsInstallation(check.id))
       continue;
     CAPTURE(std::string(check.id));
     CHECK_CONTAINS(check.faultyExample, fmt::format("// <- {}\n", check.id));
-    checkMarkedFindings(std::string(check.faultyExample));
-    checkMarkedFindings(std::string(check.correctExample), std::string(check.id));
+    // What inline PTX does to memory leaves a kernel partly checked.
+    const auto marked = [](std::string_view example) {
+      std::string code(example);
+      return code.find("asm ") == std::string::npos ? code
+                                                    : code.insert(code.find('\n'), " // partly");
+    };
+    checkMarkedFindings(marked(check.faultyExample));
+    checkMarkedFindings(marked(check.correctExample), std::string(check.id));
   }
 }
 

@@ -171,6 +171,13 @@ TEST_CASE("hints do not flood a file") {
   CHECK_CONTAINS(findings.back().message, "(21 more in this file)");
 }
 
+TEST_CASE("a file that drops all its errors gets one hint") {
+  std::string code = "void clear(float* p) {\n";
+  for (int line = 0; line < 5; ++line)
+    code += "  cudaMemset(p, 0, 4);\n";
+  CHECK_CONTAINS(onlyFinding("unchecked-error", cudaSource(code + "}")).message, "4 more calls");
+}
+
 TEST_CASE("the limit on shared memory is that of the build's architecture") {
   model::Source source = cudaSource(R"(__global__ void k() {}
 int main() {

@@ -161,6 +161,23 @@ template <class Op> __global__ void idle(Op op) { op.run(typename Op::Tag()); }
   CHECK(summary["uncheckedKernels"] == 1);
 }
 
+TEST_CASE("a fault in a header's device function is reported once") {
+  const TemporaryFolder folder;
+  folder.write("flip.cuh", R"(inline __device__ int flip(int value) {
+  __shared__ int tile[64];
+  tile[threadIdx.x] = value;
+  return tile[63 - threadIdx.x];
+})");
+  folder.write("a.cu", R"(#include "flip.cuh"
+__global__ void one(int* p) { p[threadIdx.x] = flip(threadIdx.x); }
+__global__ void two(int* p) { p[threadIdx.x] = flip(2 * threadIdx.x); }
+void first(int* p) { one<<<1, 64>>>(p); }
+void second(int* p) { two<<<1, 64>>>(p); })");
+  const Json report = Json::parse(shell(folder, "cudals check --format json a.cu").output);
+  REQUIRE(report["diagnostics"].size() == 1);
+  CHECK(report["diagnostics"][0]["code"] == "shared-race");
+}
+
 TEST_CASE("no line from outside the repository gets into a report or a baseline") {
   const TemporaryFolder folder;
   const std::string secret = folder.write("outside/key", "hunter2 is the word\n");

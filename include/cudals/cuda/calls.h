@@ -48,6 +48,8 @@ enum class Operation : std::uint8_t {
   Poll,
   BeginCapture,
   EndCapture,
+  /// Asks whether a stream is being captured, or changes what a capture forbids.
+  ConsiderCapture,
   InstantiateGraph,
   LaunchGraph,
   DestroyGraph,
@@ -60,6 +62,8 @@ enum class Operation : std::uint8_t {
   SetKernelAttribute,
   // Devices and errors.
   GetDevice,
+  SetDevice,
+  AllowPeerAccess,
   CountDevices,
   GetProperties,
   GetAttribute,
@@ -95,6 +99,9 @@ enum class Operation : std::uint8_t {
   AtomicExchange,
   /// Of the `__nv_atomic_` family, which takes an order and a scope.
   OrderedAtomic,
+  /// Of the copies from global to shared memory that a thread has started.
+  CommitCopies,
+  WaitForCopies,
   Load,
   Store,
   ConvertAddress,
@@ -111,6 +118,8 @@ struct KnownCall {
   Api api = Api::Runtime;
   /// For a form that is queued in a stream of the caller's choice: the number of that argument.
   std::optional<unsigned> stream;
+  /// For an atomic: whether it is one only among the threads of a block.
+  bool isOfBlock = false;
 
   bool allocates() const {
     return operation >= Operation::AllocateDevice && operation <= Operation::AllocateArray;

@@ -39,6 +39,10 @@ public:
     return host_->runtime.streams.isFinished(use);
   }
 
+  bool precedesLaunch(const PendingUse& use) const override {
+    return host_->runtime.streams.precedes(use, world_->launch->stream.object);
+  }
+
   Mark newMark() override {
     CUDALS_ASSERT(marks_ < CHAR_BIT);
     return static_cast<Mark>(1U << marks_++);

@@ -49,6 +49,17 @@ bool isDataOfHostVector(const Expr* pointer) {
          isStandard(vector->getTemplateArgs()[1].getAsType()->getAsRecordDecl(), "allocator");
 }
 
+bool isTensor(QualType type) {
+  const RecordDecl* record = type.getNonReferenceType()->getAsRecordDecl();
+  const StringRef name = identifierOf(record);
+  return (name == "Tensor" || name == "TensorBase") && outermostNamespace(*record) == "at";
+}
+
+bool takesTensor(const FunctionDecl& function) {
+  return llvm::any_of(function.parameters(),
+                      [](const ParmVarDecl* parameter) { return isTensor(parameter->getType()); });
+}
+
 bool hasErrors(const FunctionDecl& function, const frontend::ParsedUnit& unit) {
   if (function.isInvalidDecl())
     return true;

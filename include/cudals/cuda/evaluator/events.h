@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cudals/cuda/calls.h"
 #include "cudals/cuda/evaluator/object.h"
 
 #include <llvm/ADT/STLFunctionalExtras.h>
@@ -39,6 +40,8 @@ struct Launch {
   std::array<Scalar, 3> grid;
   std::array<Scalar, 3> block;
   Scalar sharedBytes;
+  /// A handle, null for the default stream, or unknown.
+  Scalar stream;
   /// What `cudaFuncSetAttribute` raised the limit on dynamic shared memory to, if it was called.
   std::optional<Scalar> sharedOptIn;
   /// Whether all the code that runs before the launch was seen.
@@ -94,6 +97,8 @@ struct Access {
   bool isVolatile = false;
   /// Whether it is only a part of what a warp moves together, in an order that is not known.
   bool isSample = false;
+  /// For an atomic: whether it is one only among the threads of a block.
+  bool isOfBlock = false;
 };
 
 /// A subscript of an array whose bound is part of its type, in shared memory.
@@ -148,10 +153,35 @@ struct Transfer {
   Scalar rowWidth = Scalar::lost();
   /// For a blocking copy: work in another stream that still writes the source.
   const PendingUse* unfinished = nullptr;
+  /// Work in another stream that writes the source, and that nothing puts before this copy.
+  const PendingUse* unordered = nullptr;
   /// Whether the host's processor does it, which `hostAccess` tells as well.
   bool isByHost = false;
   /// Whether it is recorded into a graph, to run at some later time.
   bool isDeferred = false;
+};
+
+/// A call of CUDA's host functions, after its model has run.
+struct HostCall {
+  Site site;
+  llvm::StringRef name;
+  const KnownCall& known;
+  llvm::ArrayRef<Value> arguments;
+  /// The stream, event or memory that it made.
+  ObjectId created = 0;
+  /// Whether all the code that runs before it was seen.
+  bool historyKnown = false;
+
+  Scalar argument(std::size_t index) const {
+    return index < arguments.size() ? arguments[index].uniform() : Scalar::lost();
+  }
+};
+
+/// A comparison of two integers in device code.
+struct Comparison {
+  /// What `less < greater` was written as: `i < n`, `n > i`, `i >= n` or `n <= i`.
+  const Value& less;
+  const Value& greater;
 };
 
 struct Release {
@@ -204,6 +234,9 @@ public:
   /// Whether the host has waited for `use`.
   virtual bool isFinished(const PendingUse& use) const = 0;
 
+  /// Whether `use` comes before the launch that is under way.
+  virtual bool precedesLaunch(const PendingUse& use) const = 0;
+
   /// There are eight. An observer takes its own when it is made.
   virtual Mark newMark() = 0;
   /// The host's accesses to an object that has a fact are announced, whatever its space.
@@ -227,6 +260,9 @@ public:
   /// The host reads a clock, or the time between two events.
   virtual void timeIsMeasured() {}
   virtual void deviceReset() {}
+  virtual void hostCall(const HostCall&) {}
+  /// The host calls code that is not seen, and that may call the runtime.
+  virtual void unseenHostCall() {}
   /// The runtime has allocated memory.
   virtual void allocation(ObjectId) {}
   /// Before a transfer takes effect, and after.
@@ -247,7 +283,16 @@ public:
   virtual void blockEnds(bool /*finished*/) {}
   virtual void deviceAccess(const Access&) {}
   virtual void localAccess(const LocalAccess&) {}
+  /// The first active thread reads or writes outside one of its own variables.
+  virtual void localOverrun(const Access&) {}
   virtual void subscript(const Subscript&) {}
+  virtual void comparison(const Comparison&) {}
+  /// The active threads start to copy into shared memory, and go on before that is done.
+  virtual void asyncCopy(const Access&) {}
+  /// They make a group of the copies that they have started.
+  virtual void commitCopies() {}
+  /// They wait for all groups but the newest `left`; with nothing, perhaps for every copy.
+  virtual void waitForCopies(std::optional<std::int64_t> /*left*/) {}
   /// Device code that was not evaluated may have written the object, or with 0 any object.
   virtual void mayHaveWritten(ObjectId) {}
   virtual void barrier(const Barrier&) {}

@@ -44,6 +44,7 @@ enum class Allocator : std::uint8_t {
   New,
   NewArray,
   Container,
+  Tensor,
   CudaDevice,
   CudaHost,
 };

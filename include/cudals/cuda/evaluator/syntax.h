@@ -8,6 +8,7 @@ class Decl;
 class Expr;
 class FunctionDecl;
 class NamedDecl;
+class QualType;
 class Stmt;
 } // namespace clang
 
@@ -30,6 +31,10 @@ void walk(const clang::Stmt* root, llvm::function_ref<bool(const clang::Stmt&)> 
 
 /// Whether `pointer` is `data()` of a `std::vector` that has the standard allocator.
 bool isDataOfHostVector(const clang::Expr* pointer);
+
+/// Whether it is one of PyTorch's tensors, or a reference to one.
+bool isTensor(clang::QualType type);
+bool takesTensor(const clang::FunctionDecl& function);
 
 /// Whether the compiler found an error in the function, whose AST may then lack statements.
 bool hasErrors(const clang::FunctionDecl& function, const frontend::ParsedUnit& unit);

@@ -209,6 +209,8 @@ Value DeviceRun::assumeWorst(Call& call) {
   forEachArgument(call, [&](const Value& argument, QualType type, const Expr*) {
     expose(argument, type, origin);
   });
+  if (origin != Origin::Standard)
+    notify(&Observer::waitForCopies, std::nullopt);
   if (origin == Origin::User) {
     noteGap(Gap::UnseenCall, call.site());
     clobber(0, false);
@@ -220,8 +222,12 @@ Value DeviceRun::assumeWorst(Call& call) {
   return unknownResult(call, result);
 }
 
-void DeviceRun::computed(BinaryOperatorKind op, NumberType, const Value& left, const Value&,
+void DeviceRun::computed(BinaryOperatorKind op, NumberType, const Value& left, const Value& right,
                          Value& result) {
+  if (op == BO_LT || op == BO_GE)
+    notify(&Observer::comparison, Comparison{left, right});
+  else if (op == BO_GT || op == BO_LE)
+    notify(&Observer::comparison, Comparison{right, left});
   if (op == BO_Rem && isRunning())
     grid_.wrapsBlockIndex |= left[firstActive()].is(Scalar::FromBlockIdx);
   // An integer that is tested for one value selects a mode; a stand-in size says nothing of that.
@@ -272,6 +278,7 @@ LoopAllowance DeviceRun::allowanceFor(const LoopRun&) const {
 
 void DeviceRun::skippedIterations(const LoopRun& loop, ArrayRef<ObjectId>) {
   grid_.effects.isExhaustive = false;
+  notify(&Observer::waitForCopies, std::nullopt);
   if (barriers_ != loop.milestones[0] || loop.facts->mayHideBarrier)
     synchronize({.site = siteOf(&loop.statement), .isExact = false});
   if (loop.facts->returns) {

@@ -168,6 +168,16 @@ void HostRun::assumeReleasingPath(ObjectId id) {
     memory.edit(id).life = ObjectState::Life::Released;
 }
 
+Scalar HostRun::streamOf(const Scalar& handle) {
+  constexpr std::int64_t kLegacy = 1;
+  constexpr std::int64_t kPerThread = 2;
+  if (handle.known() != kPerThread)
+    return handle.known() == kLegacy ? Scalar::integer(0) : handle;
+  if (!runtime.perThreadStream)
+    runtime.perThreadStream = memory.create(Space::Handle, Allocator::None, Scalar::lost());
+  return Scalar::pointer(runtime.perThreadStream);
+}
+
 void HostRun::notePending(const Scalar& pointer, PendingUse use) {
   if (!pointer.object)
     return;
@@ -208,7 +218,7 @@ Value HostRun::addressOfGlobal(const VarDecl& variable) {
 }
 
 bool HostRun::isUntouched(const VarDecl& variable) const {
-  return startsAtMain_ && unseenCalls_ == 0 && variable.getDefinition() != nullptr;
+  return knowsHistory() && variable.getDefinition() != nullptr;
 }
 
 void HostRun::forgetGlobals() {
@@ -266,6 +276,7 @@ Value HostRun::assumeWorst(Call& call) {
   if (origin == Origin::User) {
     runtime.graphs.clear();
     ++unseenCalls_;
+    notify(&Observer::unseenHostCall);
     forgetGlobals();
   }
   if (mayPoll || (origin != Origin::Standard && origin != Origin::System))
@@ -285,8 +296,14 @@ void HostRun::computed(BinaryOperatorKind op, NumberType, const Value& left, con
 
 void HostRun::armEnded(const Split& split, bool taken) {
   const Scalar& condition = split.undecided;
-  if (condition.is(Scalar::Assumed))
-    standInsRejected_ |= condition.is(Scalar::Unknown) || (condition.bits != 0) != taken;
+  if (!condition.is(Scalar::Assumed))
+    return;
+  // In `isOnGpu && n > 0`, the part that is unknown says nothing against the stand-in.
+  const std::optional<std::int64_t> outcome =
+      !condition.is(Scalar::Unknown) ? condition.bits
+      : split.node                   ? expressions_.evaluate(*split.node, ExpressionGraph::Values())
+                                     : std::nullopt;
+  standInsRejected_ |= !outcome || (*outcome != 0) != taken;
 }
 
 void HostRun::returning(const Stmt& statement) {

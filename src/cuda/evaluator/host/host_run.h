@@ -22,6 +22,10 @@ struct RuntimeState {
   bool unknownOptIn = false;
   /// The pools whose memory is the device's.
   llvm::SmallDenseSet<ObjectId, 2> devicePools;
+  /// The allocations that are ordered in a stream, whose release waits for nothing.
+  llvm::SmallDenseSet<ObjectId, 2> pooled;
+  /// What stands for `cudaStreamPerThread`, once that is used.
+  ObjectId perThreadStream = 0;
   /// Whether work is being recorded into a graph, and does not run yet.
   bool capturing = false;
   /// What the work uses that is being recorded, and that of each graph that is as it was recorded.
@@ -58,6 +62,9 @@ public:
   void launch(Launch launch, const Scalar& stream, llvm::ArrayRef<Value> arguments) override;
   void release(const Release& release) override;
   ObjectId allocate(Space space, Allocator allocator, const Scalar& size, const clang::Stmt* at);
+  /// `handle`, or what the runtime takes it for if it is one of its special numbers.
+  Scalar streamOf(const Scalar& handle);
+  bool knowsHistory() const { return startsAtMain_ && unseenCalls_ == 0; }
   void notePending(const Scalar& pointer, PendingUse use);
   /// Before a use of memory that one arm of a branch released: goes on as if that arm was taken,
   /// provided that no later branch or call could have kept it from coming here.
@@ -90,7 +97,7 @@ private:
   llvm::SmallVector<ObjectId> findPointers(Launch& launch, llvm::ArrayRef<Value> arguments);
   std::uint64_t fingerprintOf(const Launch& launch, llvm::ArrayRef<Value> arguments) const;
   KernelEffects runWithinBudget(LaunchSummary& summary, std::size_t repeats);
-  void applyEffects(const Launch& launch, const Scalar& stream, const KernelEffects& effects,
+  void applyEffects(const Launch& launch, std::uint32_t ticket, const KernelEffects& effects,
                     llvm::ArrayRef<ObjectId> writable);
 
   LaunchHistory& history_;

@@ -129,7 +129,7 @@ std::uint64_t HostRun::fingerprintOf(const Launch& launch, ArrayRef<Value> argum
 LaunchSummary HostRun::summarize(Launch launch, ArrayRef<Value> arguments) {
   const FunctionDecl* kernel = launch.kernel;
   launch.isDeferred = runtime.capturing;
-  launch.historyKnown = startsAtMain_ && unseenCalls_ == 0;
+  launch.historyKnown = knowsHistory();
   launch.standInsRejected = standInsRejected_;
   if (const auto optIn = runtime.sharedOptIns.find(kernel ? kernel->getCanonicalDecl() : nullptr);
       optIn != runtime.sharedOptIns.end() && !launch.sharedOptIn)
@@ -206,6 +206,10 @@ void HostRun::launch(Launch asked, const Scalar& stream, ArrayRef<Value> argumen
     return;
   if (world.session.reachedLaunches.insert(asked.site.statement).second)
     stepLimit_ += kHostStepsPerLaunch;
+  asked.stream = streamOf(stream);
+  if (!stream.object && !stream.isKnown())
+    runtime.streams.waitForAll();
+  const std::uint32_t ticket = runtime.streams.enqueue(asked.stream.object);
   const SmallVector<ObjectId> writable = findPointers(asked, arguments);
   for (const Launch::Pointer& pointer : asked.pointers)
     assumeReleasingPath(pointer.object);
@@ -245,15 +249,13 @@ void HostRun::launch(Launch asked, const Scalar& stream, ArrayRef<Value> argumen
   }
   notify(&Observer::launchEnds);
   world.launch = nullptr;
-  applyEffects(launch, stream, effects, writable);
+  applyEffects(launch, ticket, effects, writable);
 }
 
-void HostRun::applyEffects(const Launch& launch, const Scalar& stream, const KernelEffects& effects,
+void HostRun::applyEffects(const Launch& launch, std::uint32_t ticket, const KernelEffects& effects,
                            ArrayRef<ObjectId> writable) {
+  const Scalar& stream = launch.stream;
   const bool knowsStream = stream.object || stream.isKnown();
-  if (!knowsStream)
-    runtime.streams.waitForAll();
-  const std::uint32_t ticket = runtime.streams.enqueue(stream.object);
   for (const auto& [id, extent] : effects.writes) {
     if (extent.empty() || memory[id].space == Space::Constant)
       continue;
@@ -272,7 +274,8 @@ void HostRun::applyEffects(const Launch& launch, const Scalar& stream, const Ker
   if (effects.isExhaustive)
     return;
   for (const ObjectId id : writable)
-    if (!memory[id].holdsPointers && memory[id].space != Space::Foreign &&
+    if (!memory[id].holdsPointers &&
+        (memory[id].space != Space::Foreign || memory[id].allocator != Allocator::None) &&
         !effects.writtenInOrder.contains(id))
       clobber(id, false);
 }

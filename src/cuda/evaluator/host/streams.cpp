@@ -45,6 +45,14 @@ void Streams::wait(ObjectId handle) {
   merge(host_, clocks_[handle]);
 }
 
+bool Streams::precedes(const PendingUse& use, ObjectId stream) const {
+  const auto clock = clocks_.find(stream);
+  if (isFinished(use) || clock == clocks_.end())
+    return true;
+  const auto seen = clock->second.find(use.stream);
+  return seen != clock->second.end() && use.ticket <= seen->second;
+}
+
 bool Streams::isFinished(const PendingUse& use) const {
   const auto seen = host_.find(use.stream);
   return use.ticket <= finishedUpTo_ || (seen != host_.end() && use.ticket <= seen->second);

@@ -24,6 +24,8 @@ public:
   void wait(ObjectId handle);
   void waitForAll() { finishedUpTo_ = tickets_; }
   bool isFinished(const PendingUse& use) const;
+  /// Whether `use` is done before the work that was queued last in `stream` starts.
+  bool precedes(const PendingUse& use, ObjectId stream) const;
 
 private:
   /// For each stream, the last of its tickets that is known to come first.

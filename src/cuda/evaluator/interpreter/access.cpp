@@ -9,6 +9,12 @@ using namespace clang;
 namespace {
 
 constexpr std::size_t kMaxLeaves = 48;
+
+bool isOutside(const Scalar& address, const Object& object) {
+  return (address.bits < 0 || address.bits >= object.size.bits) && address.isKnown() &&
+         object.size.isKnown();
+}
+
 } // namespace
 
 /// Whether the running code keeps the object's values in its cells.
@@ -52,6 +58,9 @@ Value Interpreter::load(const Value& address, QualType type, const Stmt* at, boo
               .alignment = program.alignmentOf(type),
               .isUpdate = isUpdate,
               .isVolatile = type.isVolatileQualified()});
+  else if (isOutside(address[firstActive_], first))
+    notify(&Observer::localOverrun,
+           Access{siteOf(at), AccessKind::Read, address, program.sizeOf(type)});
   else if (world.watchesLocals)
     announceLocal(address, program.sizeOf(type), nullptr);
   return peek(address, type);
@@ -62,7 +71,7 @@ void Interpreter::store(const Value& address, QualType type, const Value& value,
   if (!isRunning())
     return;
   const std::int64_t size = program.sizeOf(type);
-  if (memory[address[firstActive_].object].space != Space::Private)
+  if (const Object& first = memory[address[firstActive_].object]; first.space != Space::Private)
     announce({.site = siteOf(at),
               .kind = AccessKind::Write,
               .address = address,
@@ -71,6 +80,8 @@ void Interpreter::store(const Value& address, QualType type, const Value& value,
               .value = &value,
               .isUpdate = isUpdate,
               .isVolatile = type.isVolatileQualified()});
+  else if (isOutside(address[firstActive_], first))
+    notify(&Observer::localOverrun, Access{siteOf(at), AccessKind::Write, address, size});
   poke(address, size, value);
 }
 

@@ -277,6 +277,10 @@ Value Interpreter::evaluateCast(const CastExpr& conversion) {
         (from.kind == to.kind ||
          (from.kind == NumberType::Kind::Unsigned && to.bytes > from.bytes)))
       return value;
+    // PTX takes an address in shared memory as 32 bits.
+    if (from.isInteger() && to.isInteger() && to.bytes >= 4 &&
+        memory[value[firstActive()].object].space == Space::Shared)
+      return value;
     if (graph_ != nullptr && from.isInteger() && to.kind == NumberType::Kind::Bool &&
         !value.uniform().object)
       return combine(BO_NE, value, operand->getType(), Scalar::integer(0), operand->getType());

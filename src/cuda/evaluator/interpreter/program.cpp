@@ -45,6 +45,11 @@ Origin Program::originOf(const FunctionDecl& function) const {
     return Origin::CooperativeGroups;
   if (space == "thrust")
     return Origin::Thrust;
+  const auto* method = dyn_cast<CXXMethodDecl>(&function);
+  if ((space == "at" || space == "torch") && isSystem &&
+      (isTensor(function.getReturnType()) || takesTensor(function) ||
+       (method && isTensor(context_.getCanonicalTagType(method->getParent())))))
+    return Origin::PyTorch;
   if (space == "cub" || (isToolkit && !space.empty()))
     return Origin::DeviceLibrary;
   if (isToolkit)

@@ -19,7 +19,17 @@ class VarDecl;
 namespace cudals::cuda::evaluator {
 
 /// Who wrote a function, which decides whether it is followed or modelled.
-enum class Origin { User, Toolkit, CooperativeGroups, Thrust, DeviceLibrary, Standard, System };
+/// `PyTorch` is what of that library takes, gives or belongs to a tensor.
+enum class Origin {
+  User,
+  Toolkit,
+  CooperativeGroups,
+  Thrust,
+  DeviceLibrary,
+  PyTorch,
+  Standard,
+  System
+};
 
 struct FunctionFacts {
   Origin origin = Origin::User;

@@ -7,13 +7,44 @@ using namespace clang;
 
 namespace {
 
+/// The value of an operand or an address that is one of the statement's inputs, or a number.
+Value operandOf(const GCCAsmStmt& statement, StringRef operand, ArrayRef<Value> inputs) {
+  if (std::int64_t number = 0; !operand.getAsInteger(0, number))
+    return Scalar::integer(number);
+  const unsigned input = ptx::operandNumber(operand).value_or(0) - statement.getNumOutputs();
+  return operand.starts_with('%') && input < inputs.size() ? inputs[input] : Value();
+}
+
+/// `cp.async` and the instructions that wait for it. Bulk copies are not followed.
+void announceAsyncCopy(DeviceRun& run, const GCCAsmStmt& statement,
+                       const ptx::Instruction& instruction, ArrayRef<Value> inputs,
+                       bool isConditional) {
+  if (instruction.opcode != "cp" || !instruction.has("async") || instruction.has("bulk"))
+    return;
+  const auto operand = [&](std::size_t index) {
+    return index < instruction.operands.size()
+               ? operandOf(statement, instruction.operands[index], inputs).uniform().known()
+               : std::nullopt;
+  };
+  const auto addresses = instruction.addresses();
+  if (instruction.has("commit_group"))
+    run.notify(&Observer::commitCopies);
+  else if (instruction.has("wait_group"))
+    run.notify(&Observer::waitForCopies, operand(0));
+  else if (!instruction.has("global"))
+    run.notify(&Observer::waitForCopies, std::nullopt);
+  else if (const std::optional<std::int64_t> bytes = operand(2);
+           bytes && !isConditional && !instruction.isPredicated && !addresses.empty() &&
+           !addresses.front().contains('+'))
+    run.notify(&Observer::asyncCopy,
+               Access{run.siteOf(&statement), AccessKind::Write,
+                      operandOf(statement, addresses.front(), inputs), *bytes});
+}
+
 /// What the instruction writes becomes unknown, and what it reads is only handed over.
 void accessMemory(DeviceRun& run, const GCCAsmStmt& statement, const ptx::Instruction& instruction,
                   ArrayRef<Value> inputs) {
-  const auto pointerAt = [&](StringRef address) {
-    const unsigned input = ptx::operandNumber(address).value_or(0) - statement.getNumOutputs();
-    return address.starts_with('%') && input < inputs.size() ? inputs[input] : Value();
-  };
+  const auto pointerAt = [&](StringRef address) { return operandOf(statement, address, inputs); };
   for (const StringRef address : instruction.addresses()) {
     run.noteGap(Gap::Assembly, &statement);
     run.notify(&Observer::ptxOperand, run.siteOf(&statement),
@@ -43,11 +74,13 @@ Value runInlinePtx(DeviceRun& run, const GCCAsmStmt& statement, ArrayRef<Value> 
     isConditional |= instruction.opcode == "bra";
     flags |= instruction.observesOthers() ? Scalar::Signal : 0;
     accessMemory(run, statement, instruction, inputs);
+    announceAsyncCopy(run, statement, instruction, inputs, isConditional);
     if (instruction.isBarrier())
       run.synchronize({.site = site, .isExact = false});
     else if (instruction.isWarpCollective())
       run.notify(&Observer::warpOperation,
-                 WarpOperation{site, "asm", Value(), instruction.isWarpBarrier(), false});
+                 WarpOperation{site, "asm", Value(),
+                               instruction.isWarpBarrier() || instruction.has("aligned"), false});
     else if (instruction.endsThread() && !instruction.isPredicated && !isConditional)
       run.terminate(&statement);
   }

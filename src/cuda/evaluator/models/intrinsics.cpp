@@ -41,7 +41,8 @@ Value atomic(DeviceRun& run, Call& call, QualType type, bool readsOld) {
                 .address = address,
                 .size = run.program.sizeOf(type),
                 .alignment = run.program.alignmentOf(type),
-                .isUpdate = readsOld});
+                .isUpdate = readsOld,
+                .isOfBlock = call.facts.known->isOfBlock});
   const Scalar result = run.fresh(Scalar::Varies | Scalar::Imprecise | Scalar::Signal);
   run.poke(address, run.program.sizeOf(type), run.fresh(Scalar::Varies));
   return run.unknownResult(call, result);
@@ -159,6 +160,9 @@ std::optional<Value> callCopy(DeviceRun& run, Call& call) {
                    context.getConstantArrayType(context.CharTy, llvm::APInt(64, bytes), nullptr,
                                                 ArraySizeModifier::Normal, 0),
                    call.expression);
+  if (name != "memcpy")
+    run.notify(&Observer::asyncCopy,
+               Access{run.siteOf(call.expression), AccessKind::Write, call.arguments[0], bytes});
   return call.value(0);
 }
 
@@ -186,6 +190,12 @@ std::optional<Value> callIntrinsic(DeviceRun& run, Call& call) {
   case Operation::FenceInSystem:
   case Operation::Harmless:
   case Operation::ReadClock:
+    return Value();
+  case Operation::CommitCopies:
+    run.notify(&Observer::commitCopies);
+    return Value();
+  case Operation::WaitForCopies:
+    run.notify(&Observer::waitForCopies, call.scalar(0).known());
     return Value();
   case Operation::Trap:
     run.terminate(call.expression);

@@ -22,6 +22,8 @@ std::optional<Value> callRuntime(HostRun& run, Call& call);
 std::optional<Value> callLibrary(HostRun& run, Call& call);
 /// `std::vector`, `std::shared_ptr` and Thrust's vectors.
 std::optional<Value> callContainer(HostRun& run, Call& call);
+/// PyTorch's tensors, and the functions that make them.
+std::optional<Value> callTensor(HostRun& run, Call& call);
 /// The runtime's questions on the GPU. False for any other call.
 bool answerDeviceQuery(HostRun& run, const Call& call);
 /// Tells the observers of the host's access in a library call that is otherwise not modelled.

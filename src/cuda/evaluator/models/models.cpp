@@ -28,6 +28,8 @@ std::optional<Value> callOnHost(HostRun& run, Call& call) {
   std::optional<Value> result;
   if (call.facts.origin == Origin::Thrust)
     result = callContainer(run, call);
+  else if (call.facts.origin == Origin::PyTorch)
+    return callTensor(run, call);
   else if (call.facts.origin == Origin::Standard)
     result = firstOf(run, call, callContainer, callMath, callLibrary);
   else if (call.facts.origin == Origin::DeviceLibrary)

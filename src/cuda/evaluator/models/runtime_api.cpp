@@ -78,10 +78,12 @@ public:
       return true;
     }
     return llvm::is_contained({Operation::TakeError, Operation::PeekAtError, Operation::Configure,
-                               Operation::DestroyStream, Operation::DestroyEvent,
-                               Operation::DestroyGraph},
+                               Operation::SetDevice, Operation::DestroyStream,
+                               Operation::DestroyEvent, Operation::DestroyGraph},
                               known_.operation);
   }
+
+  ObjectId created() const { return created_; }
 
 private:
   Site site() const { return run_.siteOf(call_.expression); }
@@ -122,6 +124,9 @@ private:
                       is(Operation::AllocatePinned) ? Allocator::CudaHost : Allocator::CudaDevice,
                       call_.scalar(1), call_.expression);
     run_.memory[id].escaped = run_.runtime.capturing;
+    if (isAsync())
+      run_.runtime.pooled.insert(id);
+    created_ = id;
     give(0, Scalar::pointer(id));
   }
 
@@ -135,7 +140,8 @@ private:
   }
 
   void release() {
-    if (!isAsync() && !call_.scalar(0).isNull())
+    if (!isAsync() && !call_.scalar(0).isNull() &&
+        !run_.runtime.pooled.contains(call_.scalar(0).object))
       streams_.waitForAll();
     run_.release({site(), call_.scalar(0),
                   is(Operation::FreePinned) ? Allocator::CudaHost : Allocator::CudaDevice,
@@ -224,7 +230,8 @@ private:
 
   /// Whether the host waits for the transfer, and so for all before it in its stream. The runtime
   /// promises that for a copy into pageable memory, a copy from the host to the host, and a
-  /// `cudaMemset` of pinned memory. Any copy without `Async` is taken to wait too.
+  /// `cudaMemset` of pinned memory. Any other copy without `Async` is taken to wait too, unless
+  /// both ends are the device's.
   bool blocksHost(const Transfer& transfer) const {
     const auto isOfHost = [&](const Transfer::End& end) {
       const Space space = run_.memory[end.pointer.object].space;
@@ -234,6 +241,9 @@ private:
     const Space destination = run_.memory[transfer.destination.pointer.object].space;
     if (!transfer.source.expression)
       return destination == Space::Host || (!isAsync() && destination == Space::Pinned);
+    if (destination == Space::Device &&
+        run_.memory[transfer.source.pointer.object].space == Space::Device)
+      return false;
     return !isAsync() || destination == Space::Host ||
            (isOfHost(transfer.source) && isOfHost(transfer.destination));
   }
@@ -246,25 +256,31 @@ private:
     const Object& source = run_.memory[transfer.source.pointer.object];
     const Object& destination = run_.memory[transfer.destination.pointer.object];
     const bool blocks = blocksHost(transfer);
-    if (!knowsStream || (blocks && stream && run_.memory[stream].space != Space::Handle))
-      streams_.waitForAll();
-    else if (blocks && !run_.runtime.capturing)
-      streams_.wait(stream);
     const auto extentOf = [](const Transfer::End& end) {
       return end.pointer.isKnown() && end.span.isKnown()
                  ? Extent{end.pointer.bits, end.pointer.bits + end.span.bits}
              : end.pointer.isKnown() ? Extent{end.pointer.bits, end.pointer.bits + 1}
                                      : Extent{};
     };
-    std::optional<PendingUse> unfinished;
-    if (blocks && !destination.isDeviceOnly())
-      for (const PendingUse& use : source.state.pending)
-        if (use.writes && !streams_.isFinished(use) &&
-            use.extent.overlaps(extentOf(transfer.source)))
-          unfinished = use;
-    transfer.unfinished = unfinished ? &*unfinished : nullptr;
+    if (!knowsStream || (blocks && stream && run_.memory[stream].space != Space::Handle))
+      streams_.waitForAll();
+    else if (blocks && !run_.runtime.capturing)
+      streams_.wait(stream);
+    std::optional<PendingUse> unordered;
+    for (const PendingUse& use : source.state.pending)
+      if (use.writes && !streams_.precedes(use, stream) && !run_.runtime.capturing &&
+          use.extent.overlaps(extentOf(transfer.source)))
+        unordered = use;
+    (blocks && !destination.isDeviceOnly() ? transfer.unfinished : transfer.unordered) =
+        unordered ? &*unordered : nullptr;
+    const bool fillsDevice = destination.space == Space::Device;
+    const bool isStaged = source.space == Space::Host;
     performTransfer(run_, transfer, fill);
-    if (blocks || !knowsStream || !isAsync())
+    // A copy from pageable memory returns once the source is staged, before the device has it.
+    if (blocks && fillsDevice && isStaged && knowsStream)
+      run_.notePending(transfer.destination.pointer,
+                       {site(), extentOf(transfer.destination), stream, streams_.enqueue(stream)});
+    if (blocks || !knowsStream || (!isAsync() && !fillsDevice))
       return;
     run_.notePending(transfer.destination.pointer,
                      {site(), extentOf(transfer.destination), stream, ticket});
@@ -279,6 +295,7 @@ private:
       streams_.createNonBlocking(handle);
     else if (is(Operation::CreateEvent))
       streams_.createEvent(handle);
+    created_ = handle;
     give(0, Scalar::pointer(handle));
   }
 
@@ -432,6 +449,7 @@ private:
   ASTContext& context_;
   Streams& streams_;
   const KnownCall& known_;
+  ObjectId created_ = 0;
 };
 
 } // namespace
@@ -456,15 +474,23 @@ std::optional<Value> callRuntime(HostRun& run, Call& call) {
   const KnownCall* known = call.facts.known;
   if (known == nullptr && editsGraph(call))
     run.runtime.graphs.clear();
-  // The driver's handles are not followed, but it can opt in for a kernel of the runtime.
-  if (known == nullptr ||
-      (known->api != KnownCall::Api::Runtime && known->operation != Operation::SetKernelAttribute))
+  if (known == nullptr)
     return std::nullopt;
-  if (known->api == KnownCall::Api::Driver)
-    run.runtime.unknownOptIn = true;
-  else if (known->operation == Operation::DescribeError)
+  for (const auto& [argument, parameter] : llvm::zip(call.arguments, call.callee->parameters()))
+    if (const QualType target = parameter->getType()->getPointeeType();
+        !target.isNull() && identifierOf(target->getAsRecordDecl()) == "CUstream_st")
+      argument = run.streamOf(argument.uniform());
+  RuntimeCall model(run, call);
+  const bool isModelled =
+      known->api == KnownCall::Api::Runtime && (model.perform() || answerDeviceQuery(run, call));
+  run.notify(&Observer::hostCall, HostCall{run.siteOf(call.expression), call.facts.name, *known,
+                                           call.arguments, model.created(), run.knowsHistory()});
+  if (known->operation == Operation::DescribeError)
     return run.unknownResult(call, run.fresh());
-  else if (!RuntimeCall(run, call).perform() && !answerDeviceQuery(run, call))
+  // The driver's handles are not followed, but it can opt in for a kernel of the runtime.
+  if (known->api == KnownCall::Api::Driver && known->operation == Operation::SetKernelAttribute)
+    run.runtime.unknownOptIn = true;
+  else if (!isModelled)
     return std::nullopt;
   return known->operation == Operation::Poll ? run.fresh(0) : Scalar::integer(0);
 }

@@ -100,7 +100,8 @@ bool Instruction::isBarrier() const {
 }
 
 bool Instruction::isWarpCollective() const {
-  return isWarpBarrier() || llvm::is_contained({"shfl", "vote", "match", "redux"}, opcode);
+  return isWarpBarrier() || has("aligned") ||
+         llvm::is_contained({"shfl", "vote", "match", "redux"}, opcode);
 }
 
 std::vector<Instruction> decode(StringRef text) {

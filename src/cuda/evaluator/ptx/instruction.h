@@ -28,6 +28,7 @@ struct Instruction {
   /// Whether it may make threads of several warps wait for each other, or tell them to go on.
   bool isBarrier() const;
   bool isWarpBarrier() const { return opcode == "bar" && has("warp"); }
+  /// One that is `.aligned`, such as `mma`, takes the whole warp in step, as its barrier does.
   bool isWarpCollective() const;
   bool endsThread() const { return opcode == "exit" || opcode == "trap"; }
 };

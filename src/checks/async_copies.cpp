@@ -1,0 +1,107 @@
+// async-copy-wait.
+
+#include "checks.h"
+
+#include <fmt/format.h>
+
+namespace cudals::checks {
+namespace {
+
+class AsyncCopies : public Check {
+public:
+  using Check::Check;
+
+  void runBegins() override { reported_.clear(); }
+  void blockBegins() override { copies_.clear(); }
+
+  /// Code that may make threads wait for each other may wait for their copies too.
+  void barrier(const eval::Barrier& barrier) override {
+    if (!barrier.isExact)
+      copies_.clear();
+  }
+
+  void asyncCopy(const eval::Access& access) override {
+    Copy copy{access.site,
+              access.address[evaluation.path().active.first()].object,
+              groups_,
+              evaluation.now(),
+              evaluation.branch(),
+              access.size};
+    sureLanes().forEach([&](int lane) {
+      if (const eval::Scalar& address = access.address[lane];
+          address.isKnown() && address.object == copy.object)
+        copy.starts.push_back(address.bits);
+    });
+    llvm::sort(copy.starts);
+    if (copy.object != 0 && !copy.starts.empty())
+      copies_.push_back(std::move(copy));
+  }
+
+  void commitCopies() override { ++groups_; }
+
+  /// A wait by any thread is taken for one by all.
+  void waitForCopies(std::optional<std::int64_t> left) override {
+    std::erase_if(copies_, [&](const Copy& copy) { return !left || copy.group < groups_ - *left; });
+  }
+
+  void deviceAccess(const eval::Access& access) override {
+    if (copies_.empty() || access.kind != eval::AccessKind::Read ||
+        target(access).space != eval::Space::Shared ||
+        reporter.hasReported(CheckId::AsyncCopyWait, access.site))
+      return;
+    sureLanes().forEach([&](int lane) {
+      for (const Copy& copy : copies_)
+        if (copy.covers(access.address[lane]) && evaluation.sharesPathWith(copy.time, copy.branch))
+          return report(access, lane, copy);
+    });
+  }
+
+private:
+  struct Copy {
+    eval::Site site;
+    eval::ObjectId object = 0;
+    /// Counts the groups before its own.
+    std::int64_t group = 0;
+    std::uint32_t time = 0;
+    std::uint32_t branch = 0;
+    std::int64_t size = 0;
+    /// Those of its threads, in order.
+    std::vector<std::int64_t> starts;
+
+    bool covers(const eval::Scalar& address) const {
+      const auto after = llvm::upper_bound(starts, address.bits);
+      return address.object == object && address.isKnown() && after != starts.begin() &&
+             address.bits < *std::prev(after) + size;
+    }
+  };
+
+  /// One finding for each copy: a single wait mends all its reads.
+  void report(const eval::Access& access, int lane, const Copy& copy) {
+    if (!reported_.emplace(copy.site.statement, evaluation.callerOf(copy.site).statement).second)
+      return;
+    reporter.note(
+        reporter.report(
+            CheckId::AsyncCopyWait, access.site,
+            fmt::format(
+                "{} reads {} while the asynchronous copy on {} may still be writing it; {}{}",
+                reporter.thread(lane),
+                reporter.element(access.site, access.address[lane], access.size),
+                reporter.lineOf(copy.site),
+                copy.group == groups_ ? "commit the copy and wait for it"
+                                      : "wait for its group first",
+                reporter.inLaunch())),
+        copy.site, "the copy starts here");
+  }
+
+  std::vector<Copy> copies_;
+  std::int64_t groups_ = 0;
+  std::set<std::pair<const clang::Stmt*, const clang::Stmt*>> reported_;
+};
+
+} // namespace
+
+std::unique_ptr<Check> checkAsyncCopies(Reporter& reporter) {
+  return std::make_unique<AsyncCopies>(reporter);
+}
+
+} // namespace cudals::checks

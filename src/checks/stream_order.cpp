@@ -1,0 +1,72 @@
+// stream-order.
+
+#include "checks.h"
+
+#include <fmt/format.h>
+
+namespace cudals::checks {
+namespace {
+
+constexpr CheckId kId = CheckId::StreamOrder;
+
+class StreamOrder : public Check {
+public:
+  using Check::Check;
+
+  void runBegins() override { reported_.clear(); }
+
+  void deviceAccess(const eval::Access& access) override {
+    const eval::Object& object = target(access);
+    const eval::Launch& launch = *evaluation.launch();
+    // A volatile read is how one kernel waits for another on purpose.
+    if (object.state.pending.empty() || access.kind != eval::AccessKind::Read ||
+        access.isVolatile || launch.isDeferred || sureLanes().none())
+      return;
+    const eval::Scalar& address = access.address[sureLanes().first()];
+    for (const eval::PendingUse& use : object.state.pending)
+      // A benchmark runs one launch in several streams, and does not care for its results.
+      if (use.writes && use.site.statement != launch.site.statement && address.isKnown() &&
+          use.extent.overlaps({address.bits, address.bits + access.size}) &&
+          !evaluation.precedesLaunch(use))
+        report(use, launch.site, "kernel launched");
+  }
+
+  void transfer(const eval::Transfer& transfer) override {
+    if (transfer.unordered)
+      report(*transfer.unordered, transfer.site, "copy");
+  }
+
+private:
+  void report(const eval::PendingUse& write, const eval::Site& reader, std::string_view what) {
+    if (!reported_.insert(write.site.statement).second)
+      return;
+    // A call without `Async` looks finished, so that is where the mistake was made.
+    if (!write.byKernel && write.stream == 0) {
+      reporter.note(
+          reporter.report(
+              kId, write.site,
+              fmt::format("this may return before the device has the data, and the {} on {} "
+                          "reads it in a non-blocking stream; queue both in one stream",
+                          what, reporter.lineOf(reader))),
+          reader, "this does not wait for the default stream");
+      return;
+    }
+    reporter.note(
+        reporter.report(
+            kId, reader,
+            fmt::format("this reads what the {} on {} writes in another stream, and nothing "
+                        "orders the two; use one stream, or an event",
+                        write.byKernel ? "kernel launched" : "copy", reporter.lineOf(write.site))),
+        write.site, "this may still be running");
+  }
+
+  std::set<const clang::Stmt*> reported_;
+};
+
+} // namespace
+
+std::unique_ptr<Check> checkStreamOrder(Reporter& reporter) {
+  return std::make_unique<StreamOrder>(reporter);
+}
+
+} // namespace cudals::checks

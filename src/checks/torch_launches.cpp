@@ -1,0 +1,87 @@
+// torch-stream and torch-device-guard.
+
+#include "checks.h"
+#include "cudals/cuda/evaluator/syntax.h"
+#include "cudals/cuda/launch_syntax.h"
+
+#include <clang/AST/ExprCXX.h>
+#include <fmt/format.h>
+
+namespace cudals::checks {
+namespace {
+
+using namespace clang;
+
+/// What a host function does about streams and devices, with its lambdas.
+struct Habits {
+  SmallVector<cuda::LaunchSyntax, 1> launches;
+  SmallVector<const FunctionDecl*> callees;
+  bool asksForStream = false;
+  bool choosesDevice = false;
+
+  explicit Habits(const FunctionDecl& function) {
+    eval::walk(function.getBody(), [&](const Stmt& part) {
+      if (const auto* construction = dyn_cast<CXXConstructExpr>(&part))
+        choosesDevice |= llvm::is_contained(
+            {"CUDAGuard", "OptionalCUDAGuard", "CUDAStreamGuard", "OptionalCUDAStreamGuard",
+             "DeviceGuard", "OptionalDeviceGuard", "StreamGuard"},
+            eval::identifierOf(construction->getConstructor()->getParent()));
+      const auto* call = dyn_cast<CallExpr>(&part);
+      if (std::optional<cuda::LaunchSyntax> launch = call ? cuda::asLaunch(*call) : std::nullopt;
+          launch && launch->configuration.isValid())
+        launches.push_back(std::move(*launch));
+      if (const FunctionDecl* callee = call ? call->getDirectCallee() : nullptr) {
+        const StringRef name = eval::identifierOf(callee);
+        asksForStream |= name == "getCurrentCUDAStream";
+        choosesDevice |= name == "set_device" || name == "cudaSetDevice";
+        callees.push_back(callee->getCanonicalDecl());
+      }
+      return true;
+    });
+  }
+};
+
+/// Both faults show only with a second stream or GPU, and a caller in another file may see to them.
+/// So each is a warning only where the file's other operators show that it is meant to.
+void findTorchLaunches(Reporter& reporter, Functions functions) {
+  std::vector<std::pair<const FunctionDecl*, Habits>> operators;
+  llvm::DenseSet<const FunctionDecl*> calledByOperator;
+  bool anyAsksForStream = false;
+  bool anyChoosesDevice = false;
+  for (const FunctionDecl* function : functions)
+    if (eval::takesTensor(*function) && !function->isDependentContext()) {
+      const Habits& habits = operators.emplace_back(function, Habits(*function)).second;
+      calledByOperator.insert_range(habits.callees);
+      anyAsksForStream |= habits.asksForStream;
+      anyChoosesDevice |= habits.choosesDevice;
+    }
+  const auto report = [&](CheckId id, const cuda::LaunchSyntax& launch, bool isMeant,
+                          const char* message) {
+    if (model::Diagnostic* finding = reporter.report(id, eval::Site{launch.call}, message);
+        finding && !isMeant)
+      finding->severity = model::Severity::Hint;
+  };
+  for (const auto& [function, habits] : operators) {
+    const auto* inDefault = llvm::find_if(habits.launches, [&](const cuda::LaunchSyntax& launch) {
+      return cuda::isDefaultStream(launch.stream, reporter.unit().context());
+    });
+    if (inDefault != habits.launches.end())
+      report(CheckId::TorchStream, *inDefault, anyAsksForStream,
+             "this kernel runs in the default stream, so it is not ordered with PyTorch's work in "
+             "another "
+             "stream or in a graph; pass `c10::cuda::getCurrentCUDAStream()`");
+    if (!habits.launches.empty() && !habits.choosesDevice &&
+        !calledByOperator.contains(function->getCanonicalDecl()))
+      report(CheckId::TorchDeviceGuard, habits.launches.front(), anyChoosesDevice,
+             "this kernel runs on the current device, which need not be that of its tensors; "
+             "declare a `c10::cuda::CUDAGuard` first");
+  }
+}
+
+} // namespace
+
+std::unique_ptr<Check> checkTorchLaunches(Reporter& reporter) {
+  return makeSyntaxCheck(reporter, findTorchLaunches);
+}
+
+} // namespace cudals::checks

@@ -1,0 +1,56 @@
+#include <ATen/ATen.h>
+#include <c10/cuda/CUDAException.h>
+#include <c10/cuda/CUDAGuard.h>
+#include <c10/cuda/CUDAStream.h>
+
+__device__ int64_t place() { return int64_t(blockIdx.x) * blockDim.x + threadIdx.x; }
+
+__global__ void copy(const float* in, float* out, int64_t n) {
+  if (place() < n) out[place()] = in[place()];
+}
+__global__ void copyAll(const float* in, float* out) {
+  out[place()] = in[place()]; // expect: global-out-of-bounds
+}
+__global__ void sum(const float* in, float* total, int64_t n) {
+  if (place() < n) atomicAdd(total, in[place()]);
+}
+__global__ void sumAgain(const float* in, float* total, int64_t n) {
+  if (place() < n) atomicAdd(total, in[place()]); // expect: uninitialized-read
+}
+
+#define LAUNCH(kernel, ...)                                                                  \
+  kernel<<<(in.numel() + 255) / 256, 256, 0, c10::cuda::getCurrentCUDAStream()>>>(           \
+      in.data_ptr<float>(), __VA_ARGS__);                                                    \
+  C10_CUDA_KERNEL_LAUNCH_CHECK()
+
+at::Tensor correct(const at::Tensor& in) {
+  TORCH_CHECK(in.is_cuda() && in.numel() > 0);
+  const c10::cuda::CUDAGuard guard(in.device());
+  at::Tensor out = at::empty_like(in), total = at::zeros({1}, in.options());
+  at::Tensor cleared = at::empty({1}, in.options());
+  cleared.zero_();
+  LAUNCH(copy, out.data_ptr<float>(), in.numel());
+  LAUNCH(sum, total.data_ptr<float>(), in.numel());
+  LAUNCH(sum, cleared.data_ptr<float>(), in.numel());
+  return out;
+}
+
+void faulty(const at::Tensor& in) {
+  TORCH_CHECK(in.is_cuda() && in.numel() > 0);
+  const c10::cuda::CUDAGuard guard(in.device());
+  at::Tensor out = at::empty_like(in), total = at::empty({1}, in.options());
+  at::Tensor onHost = at::empty({in.numel()}, at::kFloat);
+  LAUNCH(copyAll, out.data_ptr<float>());
+  LAUNCH(sumAgain, total.data_ptr<float>(), in.numel());
+  LAUNCH(copy, onHost.data_ptr<float>(), in.numel()); // expect: host-pointer-to-kernel
+}
+
+void inDefaultStream(at::Tensor in) {
+  const c10::cuda::CUDAGuard guard(in.device());
+  copy<<<1, 1>>>(in.data_ptr<float>(), in.data_ptr<float>(), 1); // expect: torch-stream
+  C10_CUDA_KERNEL_LAUNCH_CHECK();
+}
+
+void unguarded(at::Tensor in) {
+  LAUNCH(copy, in.data_ptr<float>(), in.numel()); // expect: torch-device-guard
+}

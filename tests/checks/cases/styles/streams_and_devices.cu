@@ -1,0 +1,92 @@
+__global__ void fill(float* data) { data[threadIdx.x] = 1; }
+__global__ void twice(const float* in, float* out) { out[threadIdx.x] = 2 * in[threadIdx.x]; }
+__global__ void count(unsigned* total) { atomicAdd_block(total, 1u); } // expect: global-race
+__global__ void countEach(unsigned* totals) { atomicAdd_block(&totals[blockIdx.x], 1u); }
+
+void counts(unsigned* total) {
+  count<<<2, 32>>>(total);
+  countEach<<<2, 32>>>(total);
+}
+
+void joinedByEvent(float* data, float* out) {
+  cudaStream_t first, second;
+  cudaEvent_t filled;
+  cudaStreamCreate(&first);
+  cudaStreamCreate(&second);
+  cudaEventCreate(&filled);
+  fill<<<1, 32, 0, first>>>(data);
+  cudaEventRecord(filled, first);
+  cudaStreamWaitEvent(second, filled, 0);
+  twice<<<1, 32, 0, second>>>(data, out);
+}
+
+void halves(float* data, float* out, cudaStream_t first, cudaStream_t second) {
+  fill<<<1, 32, 0, first>>>(data);
+  twice<<<1, 32, 0, second>>>(data + 32, out);
+}
+
+void copiedTooSoon(float* data, float* out, cudaStream_t first, cudaStream_t second) {
+  fill<<<1, 32, 0, first>>>(data);
+  cudaMemcpyAsync(out, data, 128, cudaMemcpyDeviceToDevice, second); // expect: stream-order
+}
+
+void clearedBesideNonBlockingStream(float* out) {
+  float* data;
+  cudaStream_t work;
+  cudaStreamCreateWithFlags(&work, cudaStreamNonBlocking);
+  cudaMalloc(&data, 128);
+  cudaMemset(data, 0, 128); // expect: stream-order
+  twice<<<1, 32, 0, work>>>(data, out);
+  cudaFree(data);
+}
+
+float copyOnDeviceDoesNotWait() {
+  float *result, *from, *to;
+  cudaMallocHost(&result, 128);
+  cudaMalloc(&from, 128);
+  cudaMalloc(&to, 128);
+  fill<<<1, 32>>>(result);
+  cudaMemcpy(to, from, 128, cudaMemcpyDeviceToDevice);
+  return result[0]; // expect: async-read-before-sync
+}
+
+float threadsStreamIsItsOwn(cudaStream_t work) {
+  float* result;
+  cudaMallocHost(&result, 128);
+  fill<<<1, 32, 0, work>>>(result);
+  cudaStreamSynchronize(cudaStreamPerThread);
+  return result[0]; // expect: async-read-before-sync
+}
+
+void allocatesInCapture(cudaStream_t stream, cudaGraph_t* graph, float** memory) {
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed);
+  cudaMalloc(&memory[0], 128);
+  cudaStreamEndCapture(stream, graph);
+  cudaStreamSynchronize(stream);
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  cudaMalloc(&memory[1], 128); // expect: stream-capture
+  cudaStreamEndCapture(stream, graph);
+}
+
+void capturesOrWaits(float* data, cudaStream_t stream, cudaGraph_t* graph, bool captures) {
+  if (captures) cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  fill<<<1, 32, 0, stream>>>(data);
+  if (!captures) cudaStreamSynchronize(stream);
+  if (captures) cudaStreamEndCapture(stream, graph);
+}
+
+void eachOnItsDevice(float* data) {
+  cudaStream_t streams[2];
+  cudaEvent_t done;
+  for (int device = 0; device < 2; ++device) {
+    cudaSetDevice(device);
+    cudaStreamCreate(&streams[device]);
+  }
+  cudaEventCreate(&done);
+  for (int device = 0; device < 2; ++device) {
+    cudaSetDevice(device);
+    fill<<<1, 32, 0, streams[device]>>>(data + 32 * device);
+  }
+  cudaEventRecord(done, streams[1]);
+  cudaEventRecord(done, streams[0]); // expect: wrong-device
+}
