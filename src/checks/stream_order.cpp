@@ -38,7 +38,9 @@ public:
 
 private:
   void report(const eval::PendingUse& write, const eval::Site& reader, std::string_view what) {
-    if (!reported_.insert(write.site.statement).second)
+    // A write whose place is not known is no witness: streams often share out one buffer.
+    if (write.extent.begin < 0 || write.extent.end >= eval::Extent::kFar ||
+        !reported_.insert(write.site.statement).second)
       return;
     // A call without `Async` looks finished, so that is where the mistake was made.
     if (!write.byKernel && write.stream == 0) {

@@ -2,6 +2,8 @@
 
 #include "trial.h"
 
+#include "cudals/support/files.h"
+
 #include "cudals/support/subprocess.h"
 
 #include <filesystem>

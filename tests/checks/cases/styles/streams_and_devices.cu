@@ -25,6 +25,15 @@ void halves(float* data, float* out, cudaStream_t first, cudaStream_t second) {
   twice<<<1, 32, 0, second>>>(data + 32, out);
 }
 
+void inParts(float* data, float* out, cudaStream_t first, cudaStream_t second) {
+  const cudaStream_t streams[] = {first, second};
+  for (int round = 0; round < 3; ++round) {
+    for (int part = 0; part < 2; ++part) fill<<<1, 32, 0, streams[part]>>>(data + 32 * part);
+    for (int part = 0; part < 2; ++part)
+      cudaMemcpyAsync(out + 32 * part, data + 32 * part, 128, cudaMemcpyDeviceToDevice, streams[part]);
+  }
+}
+
 void copiedTooSoon(float* data, float* out, cudaStream_t first, cudaStream_t second) {
   fill<<<1, 32, 0, first>>>(data);
   cudaMemcpyAsync(out, data, 128, cudaMemcpyDeviceToDevice, second); // expect: stream-order
