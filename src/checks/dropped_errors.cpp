@@ -148,7 +148,7 @@ public:
 
 private:
   void report(const Stmt& statement, std::string message) {
-    dropped_.try_emplace(statement.getBeginLoc(), &statement, std::move(message));
+    dropped_.insert({statement.getBeginLoc(), {&statement, std::move(message)}});
   }
 
   static std::string nameOf(const CallExpr& call) {

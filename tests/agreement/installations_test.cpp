@@ -3,12 +3,11 @@
 #include "trial.h"
 
 #include "cudals/support/files.h"
-
 #include "cudals/support/subprocess.h"
 
-#include <filesystem>
-
 #include <llvm/ADT/StringExtras.h>
+
+#include <filesystem>
 
 namespace cudals::testing {
 namespace {
@@ -140,7 +139,8 @@ TEST_CASE("the checks know PyTorch's tensors, streams and guards", "[pytorch]") 
   const std::string path = folder.write("operators.cu", code);
   const Trial trial(folder, {}, {"CONDA_PREFIX=" + prefix, "CUDA_HOME=" + cuda12()});
   std::set<std::string> expected;
-  for (const auto& [number, line] : llvm::enumerate(llvm::split(code, '\n')))
+  const auto lines = llvm::to_vector(llvm::split(code, '\n'));
+  for (const auto& [number, line] : llvm::enumerate(lines))
     if (const llvm::StringRef id = line.split("// expect: ").second; !id.empty())
       expected.insert(fmt::format("{} {}", number + 1, id.str()));
   std::set<std::string> found;
