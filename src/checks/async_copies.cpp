@@ -21,12 +21,8 @@ public:
   }
 
   void asyncCopy(const eval::Access& access) override {
-    Copy copy{access.site,
-              access.address[evaluation.path().active.first()].object,
-              groups_,
-              evaluation.now(),
-              evaluation.branch(),
-              access.size};
+    Copy copy{access.site,      targetId(access),    groups_,
+              evaluation.now(), evaluation.branch(), access.size};
     sureLanes().forEach([&](int lane) {
       if (const eval::Scalar& address = access.address[lane];
           address.isKnown() && address.object == copy.object)

@@ -58,8 +58,7 @@ public:
     const eval::Launch& launch = *evaluation.launch();
     if (isChosen_ && !hasPeers_ && launch.historyKnown &&
         target(access).space == eval::Space::Device)
-      compare(launch.site, "memory that the kernel uses",
-              access.address[evaluation.path().active.first()].object, current(),
+      compare(launch.site, "memory that the kernel uses", targetId(access), current(),
               "without peer access the kernel runs on");
   }
 

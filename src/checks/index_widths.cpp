@@ -15,11 +15,6 @@ using namespace clang;
 
 constexpr int kMaxDepth = 4;
 
-const VarDecl* variableOf(const Stmt& code) {
-  const auto* name = dyn_cast<DeclRefExpr>(&code);
-  return name != nullptr ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
-}
-
 /// What makes a factor large, through the first values of locals.
 struct Sources {
   bool blockIndex = false;
@@ -32,7 +27,7 @@ struct Sources {
       const auto* binary = dyn_cast<BinaryOperator>(&part);
       isBounded |= isa<CallExpr>(part) ||
                    (binary && !binary->isAdditiveOp() && binary->getOpcode() != BO_Mul);
-      if (const VarDecl* variable = variableOf(part)) {
+      if (const VarDecl* variable = eval::variableNamedBy(part)) {
         blockIndex |= cuda::builtinOf(*variable) == cuda::Builtin::BlockIdx;
         parameter |= isa<ParmVarDecl>(variable);
         if (variable->isLocalVarDecl() && depth < kMaxDepth)
@@ -86,13 +81,13 @@ private:
     const ParmVarDecl* count = nullptr;
     eval::walk(kernel_.getBody(), [&](const Stmt& part) {
       const auto* test = dyn_cast<BinaryOperator>(&part);
-      const auto* bound =
-          test && test->isRelationalOp()
-              ? dyn_cast_if_present<ParmVarDecl>(variableOf(*test->getRHS()->IgnoreParenImpCasts()))
-              : nullptr;
+      const auto* bound = test && test->isRelationalOp()
+                              ? dyn_cast_if_present<ParmVarDecl>(
+                                    eval::variableNamedBy(*test->getRHS()->IgnoreParenImpCasts()))
+                              : nullptr;
       if (bound != nullptr && widthOf(bound->getType()) == 64)
         eval::walk(test->getLHS(), [&](const Stmt& operand) {
-          count = variableOf(operand) == &index ? bound : count;
+          count = eval::variableNamedBy(operand) == &index ? bound : count;
           return true;
         });
       return count == nullptr;

@@ -115,7 +115,7 @@ public:
   }
 
   void deviceAccess(const eval::Access& access) override {
-    const ObjectId id = access.address[evaluation.path().active.first()].object;
+    const ObjectId id = targetId(access);
     const eval::Object& object = evaluation.object(id);
     const bool reads = access.kind == eval::AccessKind::Read ||
                        (access.kind == eval::AccessKind::Atomic && access.isUpdate);

@@ -95,7 +95,7 @@ public:
   void blockEnds(bool finished) override { evaluated_ |= finished; }
 
   void deviceAccess(const eval::Access& access) override {
-    const eval::ObjectId id = access.address[evaluation.path().active.first()].object;
+    const eval::ObjectId id = targetId(access);
     const eval::Object& object = evaluation.object(id);
     if (object.space == eval::Space::Constant && access.kind != eval::AccessKind::Read &&
         !reporter.hasReported(CheckId::ConstantWrite, access.site))

@@ -12,11 +12,6 @@ namespace {
 
 using namespace clang;
 
-const Decl* namedBy(const Expr* expression) {
-  const auto* name = dyn_cast<DeclRefExpr>(expression->IgnoreParenCasts());
-  return name != nullptr ? name->getDecl() : nullptr;
-}
-
 /// What `expression` halves, or null.
 const Expr* halved(const Expr* expression) {
   const auto* binary =
@@ -42,13 +37,16 @@ bool isPlainTree(const ForStmt& loop) {
   const Expr* stepped = halved(loop.getInc());
   const auto component = whole ? cuda::builtinComponentOf(*whole) : std::nullopt;
   if (!component || component->variable != cuda::Builtin::BlockDim || component->axis != 0 ||
-      !stepped || namedBy(stepped) != stride)
+      !stepped || eval::variableNamedBy(*stepped) != stride)
     return false;
+  const auto isStride = [&](const Expr* operand) {
+    return eval::variableNamedBy(*operand->IgnoreParenCasts()) == stride;
+  };
   bool adds = false;
   bool doesMore = false;
   eval::walk(loop.getBody(), [&](const Stmt& part) {
     if (const auto* binary = dyn_cast<BinaryOperator>(&part);
-        binary && (namedBy(binary->getLHS()) == stride || namedBy(binary->getRHS()) == stride)) {
+        binary && (isStride(binary->getLHS()) || isStride(binary->getRHS()))) {
       adds |= binary->getOpcode() == BO_Add;
       doesMore |= binary->getOpcode() != BO_Add && !binary->isRelationalOp();
     }

@@ -117,8 +117,11 @@ protected:
   /// The active threads that are here whatever the unknown values and sizes are.
   eval::Lanes sureLanes() const { return evaluation.path().certain() - evaluation.path().assumed; }
   /// The object that the first active thread's address points into.
+  eval::ObjectId targetId(const eval::Access& access) const {
+    return access.address[evaluation.path().active.first()].object;
+  }
   const eval::Object& target(const eval::Access& access) const {
-    return evaluation.object(access.address[evaluation.path().active.first()].object);
+    return evaluation.object(targetId(access));
   }
 
   Reporter& reporter;

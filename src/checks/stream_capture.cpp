@@ -7,12 +7,11 @@
 namespace cudals::checks {
 namespace {
 
+using cuda::kNonBlocking;
 using cuda::Operation;
 
-/// The values of `cudaStreamCaptureMode` that forbid calls outside streams, and of the flag that
-/// frees a stream from the default one.
+/// The values of `cudaStreamCaptureMode` up to this one forbid calls outside streams.
 constexpr std::int64_t kLastStrictMode = 1;
-constexpr std::int64_t kNonBlocking = 1;
 
 class StreamCapture : public Check {
 public:

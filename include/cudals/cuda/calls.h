@@ -111,6 +111,9 @@ enum class Operation : std::uint8_t {
   ReadClock,
 };
 
+/// The value of `cudaStreamNonBlocking`, which frees a stream from the default one.
+inline constexpr std::int64_t kNonBlocking = 1;
+
 struct KnownCall {
   enum class Api : std::uint8_t { Runtime, Driver, Intrinsic, C };
 

@@ -1,5 +1,6 @@
 #include "cudals/cuda/evaluator/constants.h"
 
+#include "cudals/cuda/evaluator/syntax.h"
 #include "cudals/cuda/known_values/changes.h"
 #include "interpreter/interpreter.h"
 #include "models/models.h"
@@ -30,7 +31,10 @@ public:
   }
 
   ConstantEvaluator::Outcome run(const Expr& expression) {
-    bindLocals(&expression);
+    walk(&expression, [&](const Stmt& part) {
+      bindIfLocal(part);
+      return true;
+    });
     const QualType type = expression.getType();
     const Value value = evaluate(&expression);
     ConstantEvaluator::Outcome outcome;
@@ -87,17 +91,12 @@ private:
     return constant;
   }
 
-  void bindLocals(const Stmt* code) {
-    if (code == nullptr)
-      return;
-    for (const Stmt* part : code->children())
-      bindLocals(part);
-    const auto* name = dyn_cast<DeclRefExpr>(code);
-    const auto* local = name != nullptr ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+  void bindIfLocal(const Stmt& code) {
+    const VarDecl* local = variableNamedBy(code);
     if (local == nullptr || !local->hasLocalStorage() || local->isInvalidDecl() ||
         local->getType()->isDependentType() || outermost_.variables.contains(local))
       return;
-    const Constant known = surroundings_.valueOfLocal(*name);
+    const Constant known = surroundings_.valueOfLocal(cast<DeclRefExpr>(code));
     if (!known.isKnown() && local->getType().isConstQualified())
       return;
     const Scalar address = Scalar::pointer(createLocal(typeOf(*local), local));

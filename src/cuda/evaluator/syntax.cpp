@@ -49,6 +49,11 @@ bool isDataOfHostVector(const Expr* pointer) {
          isStandard(vector->getTemplateArgs()[1].getAsType()->getAsRecordDecl(), "allocator");
 }
 
+const VarDecl* variableNamedBy(const Stmt& code) {
+  const auto* name = dyn_cast<DeclRefExpr>(&code);
+  return name != nullptr ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+}
+
 bool isTensor(QualType type) {
   const RecordDecl* record = type.getNonReferenceType()->getAsRecordDecl();
   const StringRef name = identifierOf(record);

@@ -1,6 +1,7 @@
 #include "cudals/features/labels/index_forms.h"
 
 #include "cudals/cuda/attributes.h"
+#include "cudals/cuda/evaluator/syntax.h"
 #include "cudals/cuda/source_text.h"
 #include "cudals/model/hover.h"
 
@@ -10,6 +11,7 @@
 namespace cudals::features::labels {
 
 using namespace clang;
+using cuda::evaluator::variableNamedBy;
 
 namespace {
 
@@ -25,11 +27,6 @@ const Expr* returnedBy(const Expr& expression) {
   const auto* result =
       body != nullptr && body->size() == 1 ? dyn_cast<ReturnStmt>(body->body_front()) : nullptr;
   return result != nullptr ? result->getRetValue() : nullptr;
-}
-
-const VarDecl* variableNamedBy(const Expr& expression) {
-  const auto* name = dyn_cast<DeclRefExpr>(&expression);
-  return name != nullptr ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
 }
 
 const Expr& bare(const Expr& expression) {

@@ -10,6 +10,7 @@ class FunctionDecl;
 class NamedDecl;
 class QualType;
 class Stmt;
+class VarDecl;
 } // namespace clang
 
 namespace cudals::frontend {
@@ -21,6 +22,9 @@ namespace cudals::cuda::evaluator {
 
 /// Empty for null, and for what no identifier names.
 llvm::StringRef identifierOf(const clang::NamedDecl* decl);
+
+/// Null unless `code` itself is the name of a variable.
+const clang::VarDecl* variableNamedBy(const clang::Stmt& code);
 
 /// Empty for what no namespace holds.
 llvm::StringRef outermostNamespace(const clang::Decl& decl);

@@ -16,7 +16,6 @@ using Place = Transfer::Side;
 enum CopyKind { kHostToHost, kHostToDevice, kDeviceToHost, kDeviceToDevice };
 
 constexpr std::int64_t kPitchAlignment = 512;
-constexpr std::int64_t kNonBlocking = 1;
 
 Scalar spanOfRows(const Scalar& pitch, const Scalar& width, const Scalar& rows) {
   return apply(BO_Add, product(pitch, rows.plus(-1)), width, kInt64);
