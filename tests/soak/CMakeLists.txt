@@ -6,5 +6,6 @@ set_target_properties(cudals-soak PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT
 add_dependencies(cudals-soak cudals)
 
 add_test(NAME soak COMMAND cudals-soak --steps 150 "${CMAKE_CURRENT_SOURCE_DIR}/cases/dense.cu")
-set_tests_properties(soak PROPERTIES TIMEOUT ${patience}
+# Its measure of memory is the PSS, which halves while another test has Clang's libraries mapped.
+set_tests_properties(soak PROPERTIES TIMEOUT ${patience} RUN_SERIAL TRUE
                      ENVIRONMENT "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/test-cache")
