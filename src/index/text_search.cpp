@@ -149,4 +149,16 @@ std::optional<Range> findMacroDefinition(std::string_view text, std::string_view
   return std::nullopt;
 }
 
+std::vector<std::string> findUsedNamespaces(std::string_view text) {
+  const std::vector<Token> tokens = containsWord(text, "using") && containsWord(text, "namespace")
+                                        ? text::lex(text)
+                                        : std::vector<Token>();
+  std::vector<std::string> names;
+  for (std::size_t at = 2; at < tokens.size(); ++at)
+    if (tokens[at - 2].is("using") && tokens[at - 1].is("namespace"))
+      for (names.emplace_back(); at < tokens.size() && !tokens[at].is(";"); ++at)
+        names.back() += tokens[at].text;
+  return names;
+}
+
 } // namespace cudals::index

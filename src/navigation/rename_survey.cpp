@@ -28,6 +28,8 @@ RenameSurvey::RenameSurvey(Workspace& workspace, const model::Symbol& symbol, st
       withOldName_.emplace(path, text);
     if (index::containsWord(text, newName_))
       withNewName_.emplace(path, text);
+    if (std::vector<std::string> used = index::findUsedNamespaces(text); !used.empty())
+      usedNamespaces_.emplace(path, std::move(used));
   };
   for (const auto& [path, text] : workspace.openTexts())
     add(path, *text);
@@ -91,7 +93,30 @@ void RenameSurvey::checkMacros(const std::set<std::string>& neighbours) const {
   }
 }
 
-/// Other translation units have other system headers, and other macros from the build.
+/// One file for each namespace that a using-directive opens, and each set of files with the new
+/// name that it may see. A directive in a header's function shows only when that header is asked.
+std::vector<std::string>
+RenameSurvey::witnessesOfDirectives(const std::set<std::string>& includers) const {
+  std::set<std::tuple<std::string, bool, std::vector<std::string>>> seen;
+  std::vector<std::string> chosen;
+  for (const std::string& path : includers) {
+    const std::set<std::string> read = graph_.withIncluded({path});
+    std::vector<std::string> rivals;
+    llvm::copy_if(read, std::back_inserter(rivals),
+                  [&](const std::string& file) { return withNewName_.contains(file); });
+    const std::size_t before = seen.size();
+    for (const std::string& file : read)
+      if (const auto used = usedNamespaces_.find(file); used != usedNamespaces_.end())
+        for (const std::string& name : used->second)
+          seen.emplace(name, file == path, rivals);
+    if (seen.size() > before)
+      chosen.push_back(path);
+  }
+  return chosen;
+}
+
+/// Other translation units have other system headers, other using-directives, and other macros from
+/// the build.
 void RenameSurvey::checkLibraries(const std::set<std::string>& includers,
                                   const std::string& origin) const {
   std::vector<std::string> witnesses = graph_.witnesses(includers, origin);
@@ -103,6 +128,11 @@ void RenameSurvey::checkLibraries(const std::set<std::string>& includers,
     if (index::isSource(path) &&
         llvm::any_of(workspace_.projectIndex().sourceOf(path, "").options.arguments, definesName))
       witnesses.push_back(path);
+  if (symbol_.reach != model::Reach::Local && symbol_.kind != model::SymbolKind::Macro &&
+      symbol_.kind != model::SymbolKind::Field)
+    for (const std::string& path : witnessesOfDirectives(includers))
+      if (path != origin && !llvm::is_contained(witnesses, path))
+        witnesses.push_back(path);
   for (const std::string& path : witnesses) {
     const Result<std::string> clash =
         workspace_.clashIn(path, model::NameClashQuery{symbol_, newName_});

@@ -34,6 +34,7 @@ public:
 
 private:
   void checkMacros(const std::set<std::string>& neighbours) const;
+  std::vector<std::string> witnessesOfDirectives(const std::set<std::string>& includers) const;
   void checkLibraries(const std::set<std::string>& includers, const std::string& origin) const;
 
   Workspace& workspace_;
@@ -42,6 +43,8 @@ private:
   index::IncludeGraph graph_;
   Texts withOldName_;
   Texts withNewName_;
+  /// By file, if it has using-directives.
+  std::map<std::string, std::vector<std::string>> usedNamespaces_;
   std::vector<Location> foreignUses_;
 };
 

@@ -31,4 +31,7 @@ std::optional<Range> findIdentifier(std::string_view text, std::string_view word
 /// The name in the first `#define` of `word` in `text`.
 std::optional<Range> findMacroDefinition(std::string_view text, std::string_view word);
 
+/// The namespaces that the using-directives of `text` name, as they are written.
+std::vector<std::string> findUsedNamespaces(std::string_view text);
+
 } // namespace cudals::index

@@ -70,7 +70,7 @@ struct NameClashQuery {
   using Answer = std::string;
   Symbol symbol;
   std::string newName;
-  /// Where the file names the symbol. Without it, only macros and global names are looked at.
+  /// Where the file names the symbol. Without it, only macros and namespaces are looked at.
   std::optional<Position> position;
   CUDALS_FIELDS(symbol, newName, position)
 };

@@ -81,6 +81,30 @@ const NamedDecl* rivalOf(const NamedDecl& decl, IdentifierInfo& name,
   return nullptr;
 }
 
+/// Null if `scope` is a class, or a namespace that the unit does not have.
+const DeclContext* namespaceNamed(StringRef scope, const frontend::ParsedUnit& unit) {
+  const DeclContext* space = unit.context().getTranslationUnitDecl();
+  while (space != nullptr && !scope.empty()) {
+    const auto [outer, rest] = scope.split("::");
+    space = space->lookup(&unit.context().Idents.get(outer)).find_first<NamespaceDecl>();
+    scope = rest;
+  }
+  return space;
+}
+
+/// A declaration of `name` in `space`, or in a namespace that is searched with it.
+const NamedDecl* rivalIn(const DeclContext& space, IdentifierInfo& name,
+                         const frontend::ParsedUnit& unit) {
+  Scopes scopes;
+  scopes.insert(&space);
+  scopes.insert_range(namespacesSearchedWith(space, unit));
+  for (const DeclContext* scope : scopes)
+    for (const NamedDecl* found : scope->lookup(&name))
+      if (!found->isImplicit())
+        return found;
+  return nullptr;
+}
+
 std::string describeClash(const model::Target& rival) {
   const model::Symbol& symbol = rival.symbol;
   const std::string what =
@@ -121,17 +145,20 @@ std::optional<Location> wordAfterMacro(frontend::Document& document, StringRef m
 std::string findNameClash(frontend::Document& document, const model::NameClashQuery& query) {
   const model::Symbol& symbol = query.symbol;
   const bool isMacro = symbol.kind == model::SymbolKind::Macro;
-  const bool isGlobal = symbol.scope.empty() && symbol.reach != model::Reach::Local &&
-                        symbol.kind != model::SymbolKind::Field;
+  const bool mayBeInNamespace =
+      !isMacro && symbol.reach != model::Reach::Local && symbol.kind != model::SymbolKind::Field;
   for (const frontend::ParsedUnit* unit : document.passes()) {
     Symbols symbols(*unit);
     if (const std::optional<frontend::MacroOccurrence> macro = macroNamed(*unit, query.newName))
       return describeClash(symbols.targetOf(*macro));
     IdentifierInfo& identifier = *unit->preprocessor().getIdentifierInfo(query.newName);
-    if (isMacro || (isGlobal && !query.position))
-      for (const NamedDecl* global : unit->context().getTranslationUnitDecl()->lookup(&identifier))
-        if (isMacro || !global->isImplicit())
-          return describeClash(symbols.targetOf(*global));
+    if (const auto globals = unit->context().getTranslationUnitDecl()->lookup(&identifier);
+        isMacro && !globals.empty())
+      return describeClash(symbols.targetOf(*globals.front()));
+    if (const DeclContext* space =
+            mayBeInNamespace && !query.position ? namespaceNamed(symbol.scope, *unit) : nullptr)
+      if (const NamedDecl* rival = rivalIn(*space, identifier, *unit))
+        return describeClash(symbols.targetOf(*rival));
     if (const auto name = query.position ? nameAt(*unit, *query.position) : std::nullopt)
       for (const NamedDecl* decl : name->decls)
         if (const NamedDecl* rival = rivalOf(principalOf(*decl), identifier, *unit))

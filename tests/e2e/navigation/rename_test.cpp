@@ -138,6 +138,33 @@ TEST_CASE("navigation: rename takes a name of a namespace that is not searched w
   checkRename(workspace);
 }
 
+TEST_CASE("navigation: rename heeds the using-directives of other files") {
+  for (const auto& [path, code] : std::initializer_list<std::pair<std::string, std::string>>{
+           {"other.cu", "using namespace n;\nint g() { return [[a]]; }"},
+           {"other.cu", "int g() { using namespace n; return [[a]]; }"},
+           {"other.cuh", "inline int g() { using namespace n; return [[a]]; }"},
+           {"other.cu", "#include \"opens.h\"\nint g() { return [[a]]; }"},
+       }) {
+    CAPTURE(code);
+    MarkedWorkspace workspace({
+        {"a.h", "extern int [[a]];"},
+        {"n.h", "#pragma once\nnamespace n { extern int b; }"},
+        {"opens.h", "#include \"n.h\"\nusing namespace n;"},
+        {"main.cu", "#include \"a.h\"\nint [[^a]];"},
+        {path, "#include \"a.h\"\n#include \"n.h\"\n" + code},
+    });
+    checkRefusal(workspace, "b", "'n::b'");
+    checkRename(workspace);
+  }
+
+  MarkedWorkspace opened({
+      {"a.h", "namespace m { extern int [[a]]; }"},
+      {"main.cu", "#include \"a.h\"\nint m::[[^a]];"},
+      {"other.cu", "#include \"a.h\"\nusing namespace m;\nint b;\nint g() { return b; }"},
+  });
+  checkRefusal(opened, "b", "clashes with 'b'");
+}
+
 TEST_CASE("navigation: rename reaches files that nothing has indexed") {
   MarkedWorkspace workspace({
       {"k.cuh", "__global__ void [[k]](int);\n#define GO [[k]]<<<1, 1>>>(0)"},
