@@ -20,6 +20,7 @@
   CHECK(checkGridCoverage)                                                                         \
   CHECK(checkGridStrides)                                                                          \
   CHECK(checkReductions)                                                                           \
+  CHECK(checkWarpFolds)                                                                            \
   CHECK(checkIndexWidths)                                                                          \
   CHECK(checkIndexOverflow)                                                                        \
   CHECK(checkSizeOverflow)                                                                         \
@@ -39,6 +40,7 @@
   CHECK(checkInitialization)                                                                       \
   CHECK(checkIgnoredPitches)                                                                       \
   CHECK(checkUnwrittenResults)                                                                     \
+  CHECK(checkUnclearedFlags)                                                                       \
   CHECK(checkRaces)                                                                                \
   CHECK(checkOverlappingRows)                                                                      \
   CHECK(checkScatteredUpdates)                                                                     \

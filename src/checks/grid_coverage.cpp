@@ -14,6 +14,7 @@ namespace {
 using eval::Scalar;
 
 constexpr CheckId kId = CheckId::GridCoverage;
+constexpr std::string_view kRoundUp = "round the number of blocks up";
 
 /// A kernel that guards its thread's index with a count is meant to reach that count.
 class GridCoverage : public Check {
@@ -58,7 +59,8 @@ public:
     if (isWhole_ && evaluation.launch()->scenario == eval::Scenario::SecondRound)
       checkCappedGrid();
     else if (isWhole_ && (hasSeenEnd_ || !readsBlockIndex_) && !checkSwappedAxes() &&
-             !checkRoundedDown() && !checkGaps() && !checkIdleAxis() && !checkCappedBlock())
+             !checkRoundedDown() && !checkTilesRoundedDown() && !checkGaps() && !checkIdleAxis() &&
+             !checkCappedBlock())
       checkReach();
   }
 
@@ -97,28 +99,80 @@ private:
                                   : launch.site;
   }
 
+  /// Whether the host has computed the grid along `axis` from just that count.
+  bool isComputedFrom(int axis, const Scalar& count) const {
+    const eval::Launch& launch = *evaluation.launch();
+    if (count.isKnown())
+      return isMadeFor(axis, count);
+    return launch.grid[axis].sameAs(count) || (launch.roundings[axis].count == count.bits &&
+                                               launch.grid[axis].sources == count.sources);
+  }
+
+  /// Whether the one count that guards the index along `axis` is that for which the grid has its
+  /// `other` extent, and no loop over the grid makes up for it.
+  bool isGuardedLike(int axis, int other) {
+    if (guards_.ofAxis[axis].size() != 1)
+      return false;
+    const Scalar& count = guards_.ofAxis[axis].front();
+    return isComputedFrom(other, count) && !isComputedFrom(axis, count) &&
+           guards_.furthest[count.bits] < threadsAlong(axis);
+  }
+
   bool checkSwappedAxes() {
     const eval::Launch& launch = *evaluation.launch();
-    if (guards_.ofAxis[0].size() != 1 || guards_.ofAxis[1].size() != 1)
-      return false;
-    const Scalar& x = guards_.ofAxis[0].front();
-    const Scalar& y = guards_.ofAxis[1].front();
-    const auto fits = [&](int axis, const Scalar& count) {
-      return count.isKnown() ? isMadeFor(axis, count)
-                             : launch.roundings[axis].count == count.bits &&
-                                   launch.grid[axis].sources == count.sources;
-    };
-    // A grid-stride loop gets to the end in any grid.
-    const bool strides =
-        guards_.furthest[x.bits] >= threadsAlong(0) && guards_.furthest[y.bits] >= threadsAlong(1);
-    if (!fits(0, y) || !fits(1, x) || fits(0, x) || strides)
-      return false;
+    for (const auto& [one, other] : {std::pair(0, 1), {1, 0}, {0, 2}, {2, 0}, {1, 2}, {2, 1}}) {
+      // Known numbers may be equal by chance, so they take both guards.
+      if (!isGuardedLike(one, other) ||
+          (guards_.ofAxis[other].empty()
+               ? launch.grid[one].isKnown() || launch.grid[other].isKnown() ||
+                     (launch.grid[one].sources & launch.grid[other].sources) != 0
+               : !isComputedFrom(one, guards_.ofAxis[other].front())))
+        continue;
+      reporter.report(kId, gridSite(),
+                      fmt::format("the grid's {} is made for the size that the kernel compares its "
+                                  "{} index with, so elements get no thread unless the two sizes "
+                                  "are equal{}; swap the axes",
+                                  "xyz"[other], "xyz"[one], reporter.inLaunch()));
+      return true;
+    }
+    return false;
+  }
+
+  void reportShortGrid(int axis, std::int64_t reach, const Scalar& count, std::string_view advice) {
+    const eval::Launch& launch = *evaluation.launch();
+    const std::int64_t threads = threadsAlong(axis);
     reporter.report(kId, gridSite(),
-                    fmt::format("the grid's x is made for the size that the kernel compares its y "
-                                "index with, and the other way round, so "
-                                "elements get no thread unless the two are equal{}",
-                                reporter.inLaunch()));
-    return true;
+                    fmt::format("the launch on {} has {} along {}, but its kernel's guard is for "
+                                "{}, so the last {} get none{}; {}",
+                                reporter.lineOf(launch.site),
+                                reach == threads ? counted(threads, "thread")
+                                                 : fmt::format("threads for {} elements", reach),
+                                "xyz"[axis], count.bits, count.bits - reach,
+                                reporter.given(launch.inputs, count.sources), advice));
+  }
+
+  /// As `checkRoundedDown`, for threads that take several elements or share one. The first two
+  /// blocks show how many each block takes.
+  bool checkTilesRoundedDown() {
+    const eval::Launch& launch = *evaluation.launch();
+    for (const auto& [count, starts] : guards_.starts)
+      for (int axis = 0; axis < 3; ++axis) {
+        eval::Dim3 next{};
+        next[axis] = 1;
+        const auto first = starts.byBlock.find({});
+        const auto second = starts.byBlock.find(next);
+        const Scalar& blocks = launch.grid[axis];
+        if (first == starts.byBlock.end() || second == starts.byBlock.end() || first->second != 0 ||
+            blocks.is(Scalar::Unknown) || starts.count.sources != blocks.sources || mayShareOut_)
+          continue;
+        const std::int64_t tile = second->second;
+        if (tile > 1 && count / tile == blocks.bits && count % tile != 0 &&
+            guards_.furthest[count] / tile == blocks.bits - 1) {
+          reportShortGrid(axis, blocks.bits * tile, starts.count, kRoundUp);
+          return true;
+        }
+      }
+    return false;
   }
 
   /// The grid ends less than a block before the count, or is made for a larger block; and no index
@@ -134,15 +188,8 @@ private:
         if (threads == 0 || count.sources != launch.grid[axis].sources || count.bits <= threads ||
             !(isRoundedDown || isForLarger) || guards_.furthest[count.bits] >= threads)
           continue;
-        reporter.report(kId, gridSite(),
-                        fmt::format("the launch on {} has {} threads along {}, but its kernel's "
-                                    "guard is for {}, so the last {} "
-                                    "get none{}; {}",
-                                    reporter.lineOf(launch.site), threads, "xyz"[axis], count.bits,
-                                    count.bits - threads,
-                                    reporter.given(launch.inputs, count.sources),
-                                    isRoundedDown ? "round the number of blocks up"
-                                                  : "divide the count by the size of the block"));
+        reportShortGrid(axis, threads, count,
+                        isRoundedDown ? kRoundUp : "divide the count by the size of the block");
         return true;
       }
     return false;

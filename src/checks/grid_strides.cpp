@@ -1,4 +1,4 @@
-// grid-coverage, for a loop over the grid that takes too short a step.
+// grid-coverage, for a loop that takes the wrong step.
 
 #include "checks.h"
 
@@ -8,6 +8,7 @@
 
 #include <clang/AST/Expr.h>
 #include <fmt/format.h>
+#include <llvm/ADT/DenseSet.h>
 
 namespace cudals::checks {
 namespace {
@@ -52,52 +53,97 @@ bool isSameInAllBlocks(const Expr* expression) {
   });
 }
 
-/// A thread that starts at its place in the grid has to step over the whole grid.
+/// `for (counter = …; counter < bound; counter += stride)`, or a `while` that ends in such a step.
+struct StridedLoop {
+  const CompoundAssignOperator* step = nullptr;
+  const Expr* bound = nullptr;
+};
+
+std::optional<StridedLoop> asStridedLoop(const Stmt& statement) {
+  const Expr* condition = nullptr;
+  const Stmt* increment = nullptr;
+  if (const auto* counted = dyn_cast<ForStmt>(&statement))
+    std::tie(condition, increment) = std::pair(counted->getCond(), counted->getInc());
+  else if (const auto* loop = dyn_cast<WhileStmt>(&statement))
+    if (const auto* body = dyn_cast<CompoundStmt>(loop->getBody()))
+      std::tie(condition, increment) = std::pair(loop->getCond(), body->body_back());
+  const auto* test = dyn_cast_if_present<BinaryOperator>(condition);
+  const auto* step = dyn_cast_if_present<CompoundAssignOperator>(increment);
+  const VarDecl* counter =
+      step && step->getOpcode() == BO_AddAssign ? eval::variableNamedBy(*step->getLHS()) : nullptr;
+  if (test == nullptr || counter == nullptr || test->getOpcode() != BO_LT ||
+      eval::variableNamedBy(*test->getLHS()->IgnoreParenImpCasts()) != counter)
+    return std::nullopt;
+  return StridedLoop{step, test->getRHS()};
+}
+
+/// A loop that shares its elements out has to step over all that take part: the threads of the
+/// grid, those of a block, or the blocks.
 class GridStrides : public Check {
 public:
   explicit GridStrides(Reporter& findings) : Check(findings, {Usual, GuessedBlock}) {}
 
-  void launchBegins(const eval::Launch& launch) override {
-    if (launch.kernel == nullptr || !launch.site || launch.isRepeat)
-      return;
-    eval::walk(launch.kernel->getBody(), [&](const Stmt& part) {
-      if (const auto* loop = dyn_cast<ForStmt>(&part))
-        check(launch, loop->getCond(), loop->getInc());
-      if (const auto* loop = dyn_cast<WhileStmt>(&part))
-        if (const auto* body = dyn_cast<CompoundStmt>(loop->getBody()))
-          check(launch, loop->getCond(), body->body_back());
-      return !isa<Expr>(part);
-    });
+  void launchBegins(const eval::Launch&) override { calls_.clear(); }
+
+  /// Reads each function on the way to an access.
+  void deviceAccess(const eval::Access& access) override {
+    const eval::Site& launch = evaluation.launch()->site;
+    for (eval::Site site = access.site;
+         launch && site && site.statement != launch.statement && calls_.insert(site.call).second;
+         site = evaluation.callerOf(site))
+      eval::walk(reporter.bodyAround(site), [&](const Stmt& part) {
+        if (const std::optional<StridedLoop> loop = asStridedLoop(part))
+          check(*loop, site);
+        return !isa<Expr>(part);
+      });
   }
 
 private:
-  void check(const eval::Launch& launch, const Expr* condition, const Stmt* increment) {
-    const auto* test = dyn_cast_if_present<BinaryOperator>(condition);
-    const auto* step = dyn_cast_if_present<CompoundAssignOperator>(increment);
-    const VarDecl* counter = step && step->getOpcode() == BO_AddAssign
-                                 ? eval::variableNamedBy(*step->getLHS())
-                                 : nullptr;
-    if (test == nullptr || counter == nullptr || test->getOpcode() != BO_LT ||
-        eval::variableNamedBy(*test->getLHS()->IgnoreParenImpCasts()) != counter ||
-        !isSameInAllBlocks(test->getRHS()))
-      return;
-    const std::optional<int> axis = axisOfPlaceInGrid(step->getLHS());
-    if (!axis)
-      return;
-    const bool omitsGrid = axisOf(step->getRHS(), Builtin::BlockDim) == axis;
-    const bool omitsBlock = axisOf(step->getRHS(), Builtin::GridDim) == axis;
+  void check(const StridedLoop& loop, const eval::Site& inFunction) {
+    const eval::Launch& launch = *evaluation.launch();
+    const Expr* start = loop.step->getLHS();
+    const Expr* stride = loop.step->getRHS();
     // A variable may have been multiplied since its declaration.
-    const VarDecl* stride = eval::variableNamedBy(*step->getRHS()->IgnoreParenImpCasts());
-    const eval::Scalar& omitted = (omitsGrid ? launch.grid : launch.block)[*axis];
-    if ((!omitsGrid && !omitsBlock) || (!omitted.is(eval::Scalar::Unknown) && omitted.bits < 2) ||
-        (stride != nullptr && !eval::isOnlyRead(*stride, *launch.kernel)))
-      return;
-    reporter.report(CheckId::GridCoverage, eval::Site{step},
-                    fmt::format("the loop starts at the thread's place in the grid, but steps by "
-                                "less than the grid, so several threads "
-                                "take the same elements{0}; step by `blockDim.{1} * gridDim.{1}`",
-                                reporter.inLaunch(), "xyz"[*axis]));
+    if (const VarDecl* variable = eval::variableNamedBy(*stride->IgnoreParenImpCasts()))
+      if (const auto* function = dyn_cast<FunctionDecl>(variable->getDeclContext());
+          function != nullptr && !eval::isOnlyRead(*variable, *function))
+        return;
+    const eval::Site site{loop.step, inFunction.call};
+    const auto isSeveral = [](const eval::Scalar& extent) {
+      return extent.is(eval::Scalar::Unknown) || extent.bits > 1;
+    };
+    if (const std::optional<int> axis = axisOfPlaceInGrid(start);
+        axis && isSameInAllBlocks(loop.bound) &&
+        ((isBlock(stride, *axis) && isSeveral(launch.grid[*axis])) ||
+         (axisOf(stride, Builtin::GridDim) == axis && isSeveral(launch.block[*axis]))))
+      reporter.report(CheckId::GridCoverage, site,
+                      fmt::format("the loop starts at the thread's place in the grid, but steps by "
+                                  "less than the grid, so several threads take the same "
+                                  "elements{0}; step by `blockDim.{1} * gridDim.{1}`",
+                                  reporter.inLaunch(), "xyz"[*axis]));
+    for (const auto& [index, wrong, indexName, rightName] :
+         {std::tuple(Builtin::ThreadIdx, Builtin::GridDim, "threadIdx", "blockDim"),
+          std::tuple(Builtin::BlockIdx, Builtin::BlockDim, "blockIdx", "gridDim")})
+      if (const std::optional<int> axis = axisOf(start, index);
+          axis && axisOf(stride, wrong) == axis && !launch.grid[*axis].sameAs(launch.block[*axis]))
+        reporter.report(CheckId::GridCoverage, site,
+                        fmt::format("the loop starts at `{0}.{1}`, but steps by {2}, so elements "
+                                    "are left out or taken twice{3}; step by `{4}.{1}`",
+                                    indexName, "xyz"[*axis], reporter.quoted(stride),
+                                    reporter.inLaunch(), rightName));
   }
+
+  /// Whether it is `blockDim`, or the constant that the launch gives as that.
+  bool isBlock(const Expr* stride, int axis) const {
+    Expr::EvalResult constant;
+    return axisOf(stride, Builtin::BlockDim) == axis ||
+           (evaluation.launch()->scenario == Usual && evaluation.block()->shape[axis] > 1 &&
+            stride->EvaluateAsInt(constant, reporter.unit().context()) &&
+            constant.Val.getInt() == evaluation.block()->shape[axis]);
+  }
+
+  /// The calls whose functions have been read.
+  llvm::DenseSet<std::uint32_t> calls_;
 };
 
 } // namespace

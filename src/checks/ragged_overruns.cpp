@@ -33,7 +33,7 @@ public:
     const eval::ObjectId id = targetId(access);
     int lane = -1;
     std::int64_t end = object.size.bits;
-    evaluation.path().certain().forEach([&](int each) {
+    possibleLanes().forEach([&](int each) {
       if (const Scalar& address = access.address[each]; address.object == id &&
                                                         !address.is(Scalar::Unknown) &&
                                                         address.bits > end - access.size) {

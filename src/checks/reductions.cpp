@@ -1,11 +1,9 @@
-// reduction-coverage.
+// reduction-coverage, for a block.
 
 #include "checks.h"
 
-#include "cudals/cuda/evaluator/syntax.h"
+#include "lost_parts.h"
 
-#include <clang/AST/Stmt.h>
-#include <clang/Basic/SourceManager.h>
 #include <fmt/format.h>
 
 namespace cudals::checks {
@@ -16,9 +14,6 @@ using eval::Lanes;
 
 /// A tree over 1,024 threads takes about 30 for each of its arrays.
 constexpr std::size_t kMostSteps = 128;
-/// A thread that gathers fewer parts, or a smaller share of all, picks some and does not reduce.
-constexpr int kFewestParts = 4;
-constexpr int kSmallestShare = 8;
 /// Fewer steps only stage or permute data.
 constexpr int kFewestFolds = 4;
 
@@ -100,7 +95,7 @@ public:
       if (access.kind == AccessKind::Read)
         return;
       if (!hasStored())
-        return finishWarp(path.active);
+        return steps_.clear();
       if (path.active.count() > 1 && !hasFolded())
         return loseTrack();
       writers_ |= path.active;
@@ -152,30 +147,23 @@ private:
     std::vector<int> sources;
   };
 
-  /// Where shuffles alone lead to a result, each warp has its own, and the first stands for all.
-  void finishWarp(const Lanes& writers) {
-    if (steps_.size() < 2 || !std::has_single_bit(writers.warp(0)))
-      return steps_.clear();
-    const Lanes warp = Lanes::firstOf(eval::kLanesPerWarp);
-    steps_.front().withData &= warp;
-    add({.kind = Step::Result, .lanes = writers & warp});
-    isComplete_ = std::exchange(isFollowing_, false);
-  }
-
   /// Whether the whole block loads the one cell into which ever fewer threads have folded theirs.
   bool readsRoot(const Step& load) const {
     if (load.kind != Step::Load || !load.address.isUniform() ||
         load.lanes.count() != evaluation.block()->threads || !hasFolded())
       return false;
-    const Step& root = steps_.back();
-    if (root.kind != Step::Store || root.lanes.count() != 1 ||
-        !root.address[root.lanes.first()].sameAs(load.address.uniform()))
-      return false;
-    int before = INT_MAX;
-    return llvm::all_of(steps_, [&](const Step& step) {
-      return step.kind != Step::Store ||
-             std::exchange(before, step.lanes.count()) > step.lanes.count();
-    });
+    // A search for an extreme folds its place in a second array.
+    const eval::Scalar& cell = load.address.uniform();
+    const Step* root = nullptr;
+    for (const Step& step : steps_) {
+      if (step.kind != Step::Store || step.address[step.lanes.first()].object != cell.object)
+        continue;
+      if (root != nullptr && root->lanes.count() <= step.lanes.count())
+        return false;
+      root = &step;
+    }
+    return root != nullptr && root->lanes.count() == 1 &&
+           root->address[root->lanes.first()].sameAs(cell) && steps_.back().kind == Step::Store;
   }
 
   bool hasStored() const {
@@ -248,30 +236,9 @@ private:
     // Data that the host has just set is known.
     parts = parts.any() ? parts : stores;
     fold = fold != nullptr ? fold : exchange;
-    const int arrived = (parts & result).count();
-    if (isClear && fold != nullptr && arrived >= kFewestParts &&
-        arrived * kSmallestShare >= parts.count() && (parts - result).any())
-      report(fold->site, parts, parts - result);
-  }
-
-  void report(eval::Site fold, const Lanes& parts, const Lanes& lost) {
-    const clang::SourceManager& sources = reporter.unit().sourceManager();
-    const clang::SourceLocation place = fold.statement->getBeginLoc();
-    eval::walk(reporter.bodyAround(fold), [&](const clang::Stmt& part) {
-      if (const auto* loop = clang::dyn_cast<clang::ForStmt>(&part);
-          loop && loop->getInit() &&
-          sources.isPointWithin(place, loop->getBeginLoc(), loop->getEndLoc()))
-        fold.statement = loop->getInit();
-      return true;
-    });
-    const std::int64_t threads = evaluation.block()->threads;
-    reporter.report(
-        CheckId::ReductionCoverage, fold,
-        fmt::format("{} of the {} parts never reach the result, the first being that of {}{}{}",
-                    lost.count(), parts.count(), reporter.thread(lost.first()), reporter.inLaunch(),
-                    llvm::isPowerOf2_64(threads)
-                        ? ""
-                        : "; halving needs a block whose size is a power of two"));
+    // What the warps lose before is missing here too.
+    if (isClear && fold != nullptr && (exchange == nullptr || !reporter.hasReported(CheckId::ReductionCoverage, startOfFold(reporter, exchange->site))))
+      reportLostParts(reporter, fold->site, parts, result);
   }
 
   std::vector<Step> steps_;

@@ -157,6 +157,10 @@ public:
 protected:
   /// The active threads that are here whatever the unknown values and sizes are.
   eval::Lanes sureLanes() const { return evaluation.path().certain() - evaluation.path().assumed; }
+  /// The active threads that are here for some input data, which is ours to choose.
+  eval::Lanes possibleLanes() const {
+    return evaluation.path().active - evaluation.path().uncertain;
+  }
   /// The object that the first active thread's address points into.
   eval::ObjectId targetId(const eval::Access& access) const {
     return access.address[evaluation.path().active.first()].object;

@@ -41,6 +41,19 @@ const UnaryExprOrTypeTraitExpr* sizeofFactor(const Expr& count) {
   return found;
 }
 
+bool isNumber(QualType type) {
+  return type->isArithmeticType() ||
+         llvm::is_contained({"__half", "__nv_bfloat16"},
+                            eval::identifierOf(type->getAsRecordDecl()));
+}
+
+bool convertsUnits(const Expr& count) {
+  return eval::hasPart(&count, [](const Stmt& part) {
+    const auto* binary = dyn_cast<BinaryOperator>(&part);
+    return isa<IntegerLiteral>(part) || (binary && binary->getOpcode() != BO_Mul);
+  });
+}
+
 class Transfers : public Check {
 public:
   using Check::Check;
@@ -48,6 +61,25 @@ public:
   void sizeOf(Scalar* size) override {
     if (evaluation.block() == nullptr)
       size->add(countsBytes_);
+  }
+
+  void runBegins() override {
+    reaches_.clear();
+    unmeasured_.clear();
+  }
+
+  void deviceAccess(const eval::Access& access) override {
+    if (const Scalar& last = access.address[evaluation.path().active.last()];
+        !last.is(Scalar::Unknown) && target(access).space == Space::Foreign)
+      reaches_[last.object] = std::max(reaches_[last.object], last.plus(access.size).bits);
+  }
+
+  /// A caller's buffer has as many elements as the kernels use.
+  void runEnds(bool) override {
+    for (const auto& [transfer, end] : unmeasured_)
+      if (const std::int64_t elements = reaches_.lookup(end.pointer.object) / elementSize(end);
+          elements == end.span.bits)
+        reportElementCount(transfer, *transfer.countExpression, end);
   }
 
   void transfer(const eval::Transfer& transfer) override {
@@ -223,7 +255,7 @@ private:
   }
 
   /// What `size` measures in place of the elements of `end`, if anything.
-  std::string wrongMeasure(const UnaryExprOrTypeTraitExpr& size, const End& end,
+  std::string wrongMeasure(const UnaryExprOrTypeTraitExpr& size, const Expr& count, const End& end,
                            const End& other) const {
     const QualType measured = size.getTypeOfArgument();
     const Expr* operand = size.isArgumentType() ? nullptr : size.getArgumentExpr();
@@ -236,12 +268,17 @@ private:
         isSameText(*operand, *end.expression) && !end.span.isNull() &&
         (unit != kPointerSize || end.span.known() == kPointerSize))
       return "the size of the pointer, not of what it points to";
-    if (!measured->isArithmeticType() || !elementOf(end)->isArithmeticType() ||
+    if (!isNumber(measured) || !isNumber(elementOf(end)) ||
         (other.expression && elementSize(other) != unit))
       return {};
     const std::int64_t given = reporter.unit().context().getTypeSizeInChars(measured).getQuantity();
-    if (given > 1 && given < unit && end.pointer.bits == 0 && !end.span.isNull() &&
-        isMultiple(evaluation.object(end.pointer.object).size, end.span, unit / given))
+    if (given == 1 || unit == 1 || given == unit || end.span.isNull())
+      return {};
+    // Where the buffer's size is not known, a cast or a second factor may convert the units.
+    const Scalar& bytes = evaluation.object(end.pointer.object).size;
+    if (bytes.is(Scalar::Unknown)
+            ? !isa<ExplicitCastExpr>(end.expression->IgnoreParenImpCasts()) && !convertsUnits(count)
+            : given < unit && end.pointer.bits == 0 && isMultiple(bytes, end.span, unit / given))
       return fmt::format("{}, but each element of {} takes {} bytes", given,
                          reporter.quoted(end.expression), unit);
     return {};
@@ -252,7 +289,7 @@ private:
     if (!size || elementSize(end) == 0 ||
         evaluation.object(end.pointer.object).size.sameAs(end.span))
       return true;
-    const std::string measure = wrongMeasure(*size, end, other);
+    const std::string measure = wrongMeasure(*size, *transfer.countExpression, end, other);
     if (!measure.empty())
       reporter.report(CheckId::MemcpySize, transfer.site,
                       fmt::format("{} is {}", reporter.quoted(size), measure));
@@ -278,6 +315,8 @@ private:
     if (unit <= 1 || elementSize(other) == 1 || given.has(countsBytes_) || given.isNull() ||
         (evaluation.object(other.pointer.object).size.sameAs(given)))
       return true;
+    if (object.size.is(Scalar::Unknown) && !given.is(Scalar::Unknown) && end.pointer.bits == 0)
+      unmeasured_.emplace_back(transfer, end);
     const bool wasMeasured = object.size.has(countsBytes_) ||
                              object.allocator == eval::Allocator::Variable ||
                              object.allocator == eval::Allocator::Container ||
@@ -319,6 +358,10 @@ private:
   }
 
   mutable DevicePointers devicePointers_{reporter.unit()};
+  /// For a caller's buffer: where the kernels' accesses end.
+  llvm::DenseMap<eval::ObjectId, std::int64_t> reaches_;
+  /// The transfers of such a buffer whose count no `sizeof` went into.
+  std::vector<std::pair<eval::Transfer, End>> unmeasured_;
   /// On the host's values that a `sizeof` went into.
   const eval::Mark countsBytes_ = evaluation.newMark();
 };

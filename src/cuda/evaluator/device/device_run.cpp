@@ -261,6 +261,10 @@ void DeviceRun::computed(BinaryOperatorKind op, NumberType, const Value& left, c
     notify(&Observer::remainder, left, op == BO_Rem ? by : by + 1);
   if (isRunning() && result[firstActive()].is(Scalar::Unknown))
     followData(op, left, right, result);
+  if (const Scalar& quotient = result.uniform();
+      op == BO_Div && quotient.is(Scalar::Assumed) && right.uniform().sources != 0 &&
+      !quotient.is(Scalar::Unknown | Scalar::FromBlockIdx | Scalar::Float) && quotient.bits <= 1)
+    grid_.effects.smallDividends |= left.uniform().sources & ~right.uniform().sources;
   if (op == BO_Rem && isRunning())
     grid_.wrapsBlockIndex |= left[firstActive()].is(Scalar::FromBlockIdx);
   if (op == BO_Sub && right.isUniform() && left.isUniform())

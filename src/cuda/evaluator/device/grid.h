@@ -43,6 +43,8 @@ struct KernelEffects {
   bool isExhaustive = false;
   /// The objects of which each block writes the next part, so that `writes` covers all blocks'.
   llvm::SmallDenseSet<ObjectId, 4> writtenInOrder;
+  /// The stand-ins that the kernel divides by others, with 0 or 1 for a result.
+  std::uint16_t smallDividends = 0;
   KernelRun run;
   std::int64_t steps = 0;
 };

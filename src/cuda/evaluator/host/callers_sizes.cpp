@@ -63,6 +63,18 @@ std::optional<Value> HostRun::sizeFromUnseen(const Call& call) {
       call.arguments.size() == (call.self ? 0 : 1))
     return world.size(mix(llvm::xxh3_64bits(name), digest(subject)) | 1, world.standInSize(),
                       Input::Kind::Number, call.expression);
+  const auto isSize = [](const ParmVarDecl* parameter) {
+    return NumberType::of(parameter->getType()).isInteger() &&
+           NumberType::of(parameter->getType()).bytes == 8;
+  };
+  if (type->isVoidPointerType() && StringRef(name).contains("alloc") &&
+      llvm::count_if(call.callee->parameters(), isSize) == 1 &&
+      isSize(call.callee->getParamDecl(0))) {
+    const Scalar block = world.input(type, memory.freshTerm());
+    memory[block.object].size = call.scalar(0);
+    memory[block.object].origin = siteOf(call.site());
+    return block;
+  }
   if (identifierOf(type->getAsRecordDecl()) != "dim3" || !call.destination ||
       !StringRef(name).contains("grid") || call.arguments.size() != 1 ||
       !subject.is(Scalar::Assumed) || subject.is(Scalar::Unknown))

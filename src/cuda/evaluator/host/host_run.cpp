@@ -428,7 +428,7 @@ void HostRun::computed(BinaryOperatorKind op, NumberType, const Value& left, con
 
 void HostRun::branched(const Split& split, const Value&) {
   if (!split.undecided.is(Scalar::Unknown))
-    lastTestedSources_ = split.undecided.sources;
+    testedSources_ |= lastTestedSources_ = split.undecided.sources;
   untracedSources_ |=
       split.countsRounds && split.undecided.is(Scalar::Assumed) ? lastTestedSources_ : 0;
 }

@@ -131,7 +131,8 @@ private:
 
   // callers_sizes.cpp
   void widened(const clang::Expr& narrow, Scalar& value) override;
-  /// The result of a function in another source, if its name says that it is a size or a grid.
+  /// The result of a function in another source, if its name says that it is a size or a grid, or
+  /// memory of a given size.
   std::optional<Value> sizeFromUnseen(const Call& call);
 
   // other_scenarios.cpp
@@ -140,7 +141,10 @@ private:
                       const LaunchSummary& usual);
   void runOtherSizes(Launch launch, llvm::ArrayRef<Value> arguments, const LaunchSizes& sizes,
                      const LaunchSummary& usual);
-  void runOtherScenarios(Launch launch, llvm::ArrayRef<Value> arguments, LaunchSizes sizes);
+  void runLargerQuotients(Launch launch, llvm::ArrayRef<Value> arguments, const LaunchSizes& sizes,
+                          const LaunchSummary& usual, std::uint16_t dividends);
+  void runOtherScenarios(Launch launch, llvm::ArrayRef<Value> arguments, LaunchSizes sizes,
+                         std::uint16_t smallDividends);
   void runOddMultiples(Launch launch, llvm::ArrayRef<Value> arguments, const LaunchSizes& sizes,
                        const LaunchSummary& usual);
   void runNullArguments(Launch launch, llvm::ArrayRef<Value> arguments, const LaunchSizes& sizes);
@@ -155,7 +159,8 @@ private:
   void roundGridOfHelper(Launch& launch);
   LaunchSummary summarize(Launch launch, llvm::ArrayRef<Value> arguments, const LaunchSizes& sizes);
   KernelEffects runScenario(const LaunchSummary& summary, const LaunchSizes& sizes);
-  void noteUnshaped(const Launch& launch, const LaunchSizes& sizes);
+  void proposeExactSizes(const Launch& launch, const LaunchSizes& sizes);
+  void noteUnshaped(const Launch& launch);
   bool isWanted(const Launch& launch, const LaunchSizes& sizes) const;
   bool isDueForSearch(const Launch& launch);
   llvm::SmallVector<ObjectId> findPointers(Launch& launch, llvm::ArrayRef<Value> arguments);
@@ -182,6 +187,8 @@ private:
   /// The stand-ins that have bounded a loop or gone into a function of numbers, whose results have
   /// lost their trace.
   std::uint16_t untracedSources_ = 0;
+  /// Those that any branch has tested.
+  std::uint16_t testedSources_ = 0;
   /// Those of the latest test of a stand-in, which may be one operand of a loop's condition.
   std::uint16_t lastTestedSources_ = 0;
   /// By the term of a grid that a function in another source made: the count that it was given.

@@ -294,14 +294,20 @@ bool HostRun::isDueForSearch(const Launch& launch) {
          std::has_single_bit(met.size());
 }
 
-void HostRun::noteUnshaped(const Launch& launch, const LaunchSizes& sizes) {
-  if (auto sets = sizes.findBlockSizes(untracedSources_); !sets.empty() && launch.site &&
-                                                          !world.options.isRagged &&
-                                                          world.options.exactInputs.empty()) {
-    history_.unshaped.insert(launch.site.statement);
-    if (summary_.blockSizes.empty())
-      summary_.blockSizes = std::move(sets);
-  }
+/// For a launch whose block or whose kernel the sizes choose in a way that was not recorded.
+void HostRun::proposeExactSizes(const Launch& launch, const LaunchSizes& sizes) {
+  if (!launch.site || world.options.isRagged || !world.options.exactInputs.empty())
+    return;
+  auto sets =
+      sizes.findExactSizes(launch.kernel ? sizes.sourcesOfBlock(untracedSources_) : testedSources_);
+  if (sets.empty())
+    return;
+  history_.unshaped.insert(launch.site.statement);
+  if (summary_.blockSizes.empty())
+    summary_.blockSizes = std::move(sets);
+}
+
+void HostRun::noteUnshaped(const Launch& launch) {
   UnshapedLaunch& unshaped = summary_.unshapedLaunches.emplace_back(UnshapedLaunch{launch.kernel});
   if (const Dim3 shape = shapeOf(launch); llvm::is_contained(shape, 0))
     unshaped.block = shape;
@@ -349,8 +355,10 @@ void HostRun::launch(Launch asked, const Scalar& stream, ArrayRef<Value> argumen
   const bool hasBody = launch.kernel && program.factsOf(*launch.kernel).definition;
   if (launch.kernel && !launch.kernel->hasBody() && canRun(launch))
     noteOutsideCall(*launch.kernel, launch.site, arguments, &launch);
+  if (!launch.kernel || (hasBody && !canRun(launch)))
+    proposeExactSizes(launch, sizes);
   if (hasBody && !canRun(launch))
-    noteUnshaped(launch, sizes);
+    noteUnshaped(launch);
   summary_.dividesStandIn |= hasBody && !launch.isRepeat && sizes.divides();
 
   if (hasBody && world.options.countingSteps > 0)
@@ -381,7 +389,7 @@ void HostRun::launch(Launch asked, const Scalar& stream, ArrayRef<Value> argumen
           summary_.suspects,
           sizes.findSuspects(ArrayRef(summary.given).drop_front(kGivenByConfiguration)));
     if (hasBody)
-      runOtherScenarios(asked, arguments, sizes);
+      runOtherScenarios(asked, arguments, sizes, effects.smallDividends);
     if (hasBody && !world.options.isRagged)
       proposeSmallSizes(summary, sizes);
   }

@@ -25,6 +25,8 @@ constexpr std::array<HugeSize, 8> kHugeSizes{{{288},
                                               {192, true},
                                               {1152, true},
                                               {38400, true}}};
+/// Sizes between these stay multiples of it.
+constexpr std::int64_t kVector = 8;
 /// Sizes grow by this factor until the grid does not, and no further than this.
 constexpr std::int64_t kGrowth = 8;
 constexpr std::int64_t kLargestForSecondRound = std::int64_t{1} << 27;
@@ -89,11 +91,23 @@ void HostRun::runSecondRound(Launch launch, ArrayRef<Value> arguments, const Lau
   }
 }
 
+/// A loop over one size divided by another has a single round for the stand-ins.
+void HostRun::runLargerQuotients(Launch launch, ArrayRef<Value> arguments, const LaunchSizes& sizes,
+                                 const LaunchSummary& usual, std::uint16_t dividends) {
+  launch.scenario = Scenario::SecondRound;
+  const std::optional<LaunchSizes> larger = program.maySynchronize(*launch.kernel)
+                                                ? sizes.withLargerQuotients(usual.given, dividends)
+                                                : std::nullopt;
+  if (!larger)
+    return;
+  LaunchSummary summary = summarize(launch, arguments, *larger);
+  summary.steps = 2 * usual.steps;
+  if (canRun(summary.launch))
+    runScenario(summary, *larger);
+}
+
 void HostRun::runOtherSizes(Launch launch, ArrayRef<Value> arguments, const LaunchSizes& sizes,
                             const LaunchSummary& usual) {
-  // The faults that these sizes show are all in what threads do together.
-  if (!launch.kernel || !program.maySynchronize(*launch.kernel))
-    return;
   launch.scenario = Scenario::OtherSizes;
   std::vector<SmallVector<Scalar>> seen;
   const auto run = [&](const LaunchSizes& other) {
@@ -106,10 +120,13 @@ void HostRun::runOtherSizes(Launch launch, ArrayRef<Value> arguments, const Laun
       runScenario(summary, other);
     }
   };
-  for (const LaunchSizes& other : sizes.withOtherBlocks())
-    run(other);
   if (const std::optional<LaunchSizes> largest = sizes.withLargestSizes(usual.given))
     run(*largest);
+  // The faults that the others show are all in what threads do together.
+  if (!program.maySynchronize(*launch.kernel))
+    return;
+  for (const LaunchSizes& other : sizes.withOtherBlocks())
+    run(other);
   for (const Uneven which : {Uneven::Meant, Uneven::MeantAndUnequal, Uneven::All}) {
     launch.areSizesMeant = which != Uneven::All;
     if (const std::optional<LaunchSizes> uneven = sizes.withUnevenSizes(usual.given, which))
@@ -158,22 +175,36 @@ void HostRun::runHugeSizes(Launch launch, ArrayRef<Value> arguments, const Launc
   const auto isWide = std::mem_fn(&InputValue::isWide);
   const bool isMixed =
       llvm::any_of(usual.launch.inputs, isWide) && !llvm::all_of(usual.launch.inputs, isWide);
-  for (const HugeSize size : kHugeSizes) {
+  // Nothing if the launch is refused or cannot be made, or if it is the usual one.
+  const auto enlarged = [&](HugeSize size) -> std::optional<std::pair<LaunchSummary, LaunchSizes>> {
     LaunchSizes huge = sizes;
-    if ((size.isOnlyForWide && !isMixed) || !huge.enlarge(usual.given, size))
-      continue;
+    if (!huge.enlarge(usual.given, size))
+      return std::nullopt;
     LaunchSummary summary = summarize(launch, arguments, huge);
     if (!canRun(summary.launch) || numbersOf(summary) == before ||
         summary.launch.grid[0].is(Scalar::Unknown) || !fitsGrid(summary.launch))
-      continue;
+      return std::nullopt;
     // Past 2^31, an `int` that the host passes is wrong already.
     summary.steps = summary.truncates ? 0 : kStepsForOneWarp;
-    runScenario(summary, huge);
-  }
+    return std::pair(std::move(summary), std::move(huge));
+  };
+  std::int64_t tooLarge = 0;
+  for (const HugeSize size : kHugeSizes)
+    if (const auto huge = size.isOnlyForWide && !isMixed ? std::nullopt : enlarged(size)) {
+      runScenario(huge->first, huge->second);
+      if (huge->first.truncates && tooLarge == 0 && size.value <= INT32_MAX)
+        tooLarge = size.value;
+    }
+  // A count that just fits its `int` may be multiplied again in the kernel.
+  for (std::int64_t size = tooLarge * 3 / 4; size >= std::max(tooLarge / 16, kLanesPerWarp + 0L);
+       size = size * 3 / 4)
+    if (const auto huge = enlarged({size / kVector * kVector}); huge && !huge->first.truncates)
+      return static_cast<void>(runScenario(huge->first, huge->second));
 }
 
 /// Their effects are dropped: the host goes on from those of the usual scenario.
-void HostRun::runOtherScenarios(Launch launch, ArrayRef<Value> arguments, LaunchSizes sizes) {
+void HostRun::runOtherScenarios(Launch launch, ArrayRef<Value> arguments, LaunchSizes sizes,
+                                std::uint16_t smallDividends) {
   launch.scenario = Scenario::GuessedBlock;
   const std::optional<bool> isGuessed = chooseMissingBlock(launch, sizes);
   if (!isGuessed)
@@ -184,10 +215,11 @@ void HostRun::runOtherScenarios(Launch launch, ArrayRef<Value> arguments, Launch
     return;
   usual.steps = world.options.stepsPerLaunch / 4;
   if (*isGuessed)
-    runScenario(usual, sizes);
+    smallDividends = runScenario(usual, sizes).smallDividends;
   if (world.options.isRagged)
     return;
   runSecondRound(launch, arguments, sizes, usual);
+  runLargerQuotients(launch, arguments, sizes, usual, smallDividends);
   runOtherSizes(launch, arguments, sizes, usual);
   runOddMultiples(launch, arguments, sizes, usual);
   runNullArguments(launch, arguments, sizes);

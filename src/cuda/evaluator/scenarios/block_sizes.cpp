@@ -12,8 +12,7 @@ constexpr std::size_t kMostInputs = 3;
 
 } // namespace
 
-std::vector<llvm::SmallVector<InputValue, 4>>
-LaunchSizes::findBlockSizes(std::uint16_t untraced) const {
+std::uint16_t LaunchSizes::sourcesOfBlock(std::uint16_t untraced) const {
   std::uint16_t sources = 0;
   for (const Scalar& extent : launch_.block) {
     llvm::SmallVector<NodeId> leaves;
@@ -25,6 +24,11 @@ LaunchSizes::findBlockSizes(std::uint16_t untraced) const {
       else if (graph_[leaf].kind == ExpressionGraph::Node::Kind::Opaque)
         sources |= graph_[leaf].scalar.sources;
   }
+  return sources;
+}
+
+std::vector<llvm::SmallVector<InputValue, 4>>
+LaunchSizes::findExactSizes(std::uint16_t sources) const {
   std::vector<llvm::SmallVector<InputValue, 4>> sets(2);
   for (const Input& input : world_.inputs.all()) {
     if ((input.source & sources) == 0 || input.kind == Input::Kind::Unknown ||

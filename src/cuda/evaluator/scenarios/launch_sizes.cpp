@@ -335,9 +335,12 @@ std::optional<SuspectInputs> LaunchSizes::findExcess(Limit limit, const Scalar& 
   if (causes.empty())
     return std::nullopt;
   // Sizes that are all huge show whether the code caps the extent, which needs no solver.
-  for (const NodeId input : causes)
-    choice.suggest(input, input == causes.front() ? INT32_MAX : kUsualSize);
-  if (choice.valueOf(*node) <= most)
+  const auto exceedsWith = [&](std::int64_t others) {
+    for (const NodeId input : causes)
+      choice.suggest(input, input == causes.front() ? INT32_MAX : others);
+    return choice.valueOf(*node) > most;
+  };
+  if (!exceedsWith(kUsualSize) && !exceedsWith(InputChoice::kLargeSize))
     return std::nullopt;
   for (const NodeId input : causes)
     choice.suggest(input, graph_[*node].hasUnknown && input != causes.front() ? kUsualSize : 1);

@@ -56,6 +56,10 @@ public:
 
   /// The largest that the host's tests admit, for those inputs of `values` that they limit.
   std::optional<LaunchSizes> withLargestSizes(llvm::ArrayRef<Scalar> values) const;
+  /// One stand-in divided by another is 1. This enlarges the dividends: those of such quotients
+  /// among `values`, and the stand-ins with a bit in `dividends`.
+  std::optional<LaunchSizes> withLargerQuotients(llvm::ArrayRef<Scalar> values,
+                                                 std::uint16_t dividends) const;
   /// For those inputs of `values` that have to be multiples of something: odd multiples of that.
   std::optional<LaunchSizes> withOddMultiples(llvm::ArrayRef<Scalar> values) const;
   /// Whether the host expects any value for an input of the launch, and each of them is tested or
@@ -67,8 +71,11 @@ public:
                                                                llvm::ArrayRef<CountOfSizes> counts,
                                                                bool mayDiffer) const;
 
-  /// As in `RunSummary::blockSizes`. `untraced` are the stand-ins that have gone into an unknown.
-  std::vector<llvm::SmallVector<InputValue, 4>> findBlockSizes(std::uint16_t untraced) const;
+  /// The stand-ins that go into the block in a way that was not recorded. `untraced` are those that
+  /// have gone into an unknown.
+  std::uint16_t sourcesOfBlock(std::uint16_t untraced) const;
+  /// As in `RunSummary::blockSizes`, for the stand-ins with a bit in `sources`.
+  std::vector<llvm::SmallVector<InputValue, 4>> findExactSizes(std::uint16_t sources) const;
 
   /// For each limit of a launch: the smallest sizes that break it, if there are any. `numbers` are
   /// the kernel's integer arguments.

@@ -21,6 +21,8 @@ constexpr std::array<std::int64_t, 1> kUnevenColumns{3};
 constexpr std::size_t kMostOtherBlocks = 2;
 /// A test that refuses this states a range, and not just that a size fits an `int`.
 constexpr std::int64_t kHugeSize = 1 << 30;
+/// A loop of this many rounds has a second one, also if it takes vectors.
+constexpr std::int64_t kQuotient = 16;
 /// Of packed elements, this many make the widest vector.
 constexpr std::int64_t kLargestDivisor = 32;
 
@@ -89,10 +91,27 @@ std::optional<LaunchSizes> LaunchSizes::withLargestSizes(ArrayRef<Scalar> values
       largest.settled_.push_back(input);
     }
   return !largest.settled_.empty() && !choice_.hasHiddenCondition() &&
-                 largest.choice_.meetConditions() &&
-                 llvm::all_of(largest.settled_,
-                              [&](NodeId input) { return largest.choice_.isAtLimit(input); })
+                 largest.choice_.meetConditions()
              ? std::optional(std::move(largest))
+             : std::nullopt;
+}
+
+std::optional<LaunchSizes> LaunchSizes::withLargerQuotients(ArrayRef<Scalar> values,
+                                                            std::uint16_t dividends) const {
+  for (const Scalar& value : values)
+    if (const std::optional<NodeId> node = nodeOf(value);
+        node && graph_[*node].is(BO_Div) && choice_.valueOf(*node) <= 1 &&
+        graph_[graph_[*node].right].kind != Kind::Constant)
+      for (const NodeId input : graph_.inputsOf(graph_[*node].left))
+        dividends |= llvm::is_contained(graph_.inputsOf(graph_[*node].right), input)
+                         ? 0
+                         : graph_[input].scalar.sources;
+  LaunchSizes larger = *this;
+  for (const NodeId input : callersInputsOf(values))
+    if ((graph_[input].scalar.sources & dividends) != 0)
+      larger.choice_.suggest(input, choice_.valueOf(input).value_or(1) * kQuotient);
+  return larger.choice_.meetConditions() && larger.choice_.values() != choice_.values()
+             ? std::optional(std::move(larger))
              : std::nullopt;
 }
 
