@@ -23,7 +23,7 @@ public:
 
   void launchBegins(const eval::Launch&) override {
     looks_.clear();
-    uncoalesced_.clear();
+    isUncoalesced_ = false;
     mildlyConflicting_.clear();
   }
 
@@ -75,11 +75,8 @@ private:
     // One field of small neighbouring structs wastes little: the next access finds the rest cached.
     const bool isDense =
         (highest + access.size - 1) / kSectorBytes - lowest / kSectorBytes < used && used < 24;
-    if (used < 16 || used < 4 * needed || isDense ||
-        reporter.hasReported(CheckId::UncoalescedAccess, access.site))
-      return;
-    // One change of how the threads are laid over an array mends all its accesses.
-    if (!uncoalesced_.insert(&target(access)).second)
+    // How the threads are laid over the data is one decision for a whole kernel.
+    if (used < 16 || used < 4 * needed || isDense || std::exchange(isUncoalesced_, true))
       return;
     reporter.report(
         CheckId::UncoalescedAccess, access.site,
@@ -100,10 +97,10 @@ private:
     const int ways = *llvm::max_element(load);
     // A single pair of lanes that collide is not worth a change.
     const bool isThroughout = words.size() == kBanks && !llvm::is_contained(load, 1);
-    if (ways < (isThroughout ? 2 : 4) || reporter.hasReported(CheckId::BankConflict, access.site))
-      return;
     // One change of an array's layout mends all its mild conflicts.
-    if (ways < 4 && !mildlyConflicting_.insert(target(access).decl).second)
+    if (ways < (isThroughout ? 2 : 4) ||
+        (ways < 4 && !mildlyConflicting_.insert(target(access).decl).second) ||
+        reporter.hasReported(CheckId::BankConflict, access.site))
       return;
     model::Diagnostic* finding = reporter.report(
         CheckId::BankConflict, access.site,
@@ -117,7 +114,7 @@ private:
   }
 
   llvm::DenseMap<const clang::Stmt*, int> looks_;
-  std::set<const eval::Object*> uncoalesced_;
+  bool isUncoalesced_ = false;
   std::set<const clang::NamedDecl*> mildlyConflicting_;
 };
 

@@ -5,7 +5,6 @@
 #include "cudals/cuda/calls.h"
 #include "cudals/cuda/evaluator/syntax.h"
 
-#include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtCXX.h>
 #include <fmt/format.h>
@@ -221,8 +220,9 @@ private:
     if (const auto* method = dyn_cast<CXXMethodDecl>(&function);
         method && method->getParent()->isLambda())
       return true;
-    // A library's callers are in other files, and may ask. Python, which calls PyTorch's, cannot.
-    if (!isProgram_ && function.isExternallyVisible() && callsOf(function).empty())
+    // A library's callers are in other files, and may ask. Python, which gives tensors, cannot.
+    if (!isProgram_ && !eval::takesTensor(function) && function.isExternallyVisible() &&
+        callsOf(function).empty())
       return true;
     const auto [entry, isNew] = checkedByCallers_.try_emplace(function.getCanonicalDecl(), false);
     if (!isNew)
@@ -255,12 +255,7 @@ private:
   std::map<const FunctionDecl*, bool> checkedByCallers_;
   std::map<const FunctionDecl*, std::vector<Call>> calls_;
   /// Whether the file's functions are all that can follow a launch.
-  const bool isProgram_ = llvm::any_of(functions_, std::mem_fn(&FunctionDecl::isMain)) ||
-                          !reporter_.unit()
-                               .context()
-                               .getTranslationUnitDecl()
-                               ->lookup(&reporter_.unit().context().Idents.get("c10"))
-                               .empty();
+  const bool isProgram_ = llvm::any_of(functions_, std::mem_fn(&FunctionDecl::isMain));
   /// By place, since the instances of a template repeat its calls.
   llvm::MapVector<SourceLocation, std::pair<const Stmt*, std::string>> dropped_;
   const Stmt* launch_ = nullptr;
