@@ -237,7 +237,9 @@ private:
     parts = parts.any() ? parts : stores;
     fold = fold != nullptr ? fold : exchange;
     // What the warps lose before is missing here too.
-    if (isClear && fold != nullptr && (exchange == nullptr || !reporter.hasReported(CheckId::ReductionCoverage, startOfFold(reporter, exchange->site))))
+    if (isClear && fold != nullptr &&
+        (exchange == nullptr ||
+         !reporter.hasReported(CheckId::ReductionCoverage, startOfFold(reporter, exchange->site))))
       reportLostParts(reporter, fold->site, parts, result);
   }
 
