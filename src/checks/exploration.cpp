@@ -213,8 +213,10 @@ private:
                          : suspect.limit == Limit::SharedBytes ? CheckId::LaunchSharedMemory
                                                                : CheckId::LaunchGridSize;
       // The arms of a dispatch share their sizes, and so their fault.
-      const auto first =
-          llvm::find_if(found, [&](const Diagnostic& each) { return isOneOf(each, {id}); });
+      const auto first = llvm::find_if(found, [&](const Diagnostic& each) {
+        return isOneOf(each, {id}) ||
+               (suspect.limit == Limit::Block && isOneOf(each, {CheckId::LaunchBounds}));
+      });
       if (first == found.end())
         continue;
       first->severity = warningIf(suspect.areMeant);

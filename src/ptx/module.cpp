@@ -331,7 +331,7 @@ private:
   void readInstruction() {
     Instruction instruction{.scope = scope_};
     if (consume("@")) {
-      consume("!");
+      instruction.isGuardNegated = consume("!");
       if (peek().kind == Kind::Word) {
         instruction.guard = take().text;
         module_.uses.push_back({instruction.guard, scope_, true});

@@ -41,6 +41,7 @@ struct Instruction {
   std::vector<Operand> operands;
   /// The name after `@` or `@!`.
   llvm::StringRef guard;
+  bool isGuardNegated = false;
   /// From its opcode to its last operand.
   llvm::StringRef text;
   /// The place in `Module::scopes` of the braces around it.

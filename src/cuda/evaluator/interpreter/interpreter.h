@@ -79,6 +79,10 @@ public:
     return recorded(op, left, right, apply(op, left, right, kInt64));
   }
   Scalar pickExtremum(const Scalar& left, const Scalar& right, NumberType type, bool larger);
+  /// For models: what `if (condition) action();` does.
+  void runIf(const Value& condition, llvm::function_ref<void()> action) {
+    choose(split(condition, nullptr), action, [] {});
+  }
   /// Null on the device.
   ExpressionGraph* graph() const { return graph_; }
   Scalar fresh(unsigned flags = Scalar::Imprecise) {

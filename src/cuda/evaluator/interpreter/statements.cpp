@@ -225,8 +225,14 @@ void Interpreter::executeGoto(const GotoStmt& statement) {
 
 void Interpreter::executeAsm(const GCCAsmStmt& statement) {
   SmallVector<Value, 4> inputs;
-  for (unsigned index = 0; index < statement.getNumInputs(); ++index)
-    inputs.push_back(evaluate(statement.getInputExpr(index)));
+  for (unsigned index = 0; index < statement.getNumInputs(); ++index) {
+    // Clang does not convert the operands of a statement whose constraints the host lacks.
+    const Expr* input = statement.getInputExpr(index);
+    const bool loads = input->isGLValue() && input->getType()->isScalarType() &&
+                       !StringRef(statement.getInputConstraint(index)).contains('m');
+    const Value value = evaluate(input);
+    inputs.push_back(loads && isRunning() ? load(value, input->getType(), input) : value);
+  }
   if (!isRunning())
     return;
   const Value value = runAssembly(statement, inputs);

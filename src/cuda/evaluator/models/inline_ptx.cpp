@@ -2,6 +2,8 @@
 #include "libraries.h"
 #include "models.h"
 
+#include <llvm/ADT/StringSwitch.h>
+
 namespace cudals::cuda::evaluator {
 
 using namespace clang;
@@ -87,6 +89,44 @@ void accessMemory(DeviceRun& run, const GCCAsmStmt& statement, const ptx::Instru
   }
 }
 
+/// For a load, a store or a copy under `@p`: in which threads it runs, if the last of the `earlier`
+/// instructions that sets `p` compares the statement's inputs.
+std::optional<Value> truthOfGuard(DeviceRun& run, const GCCAsmStmt& statement,
+                                  const ptx::Instruction& guarded,
+                                  ArrayRef<ptx::Instruction> earlier, ArrayRef<Value> inputs) {
+  if (!guarded.isPredicated() || !llvm::is_contained({"ld", "st", "cp"}, guarded.opcode))
+    return std::nullopt;
+  const auto backwards = llvm::reverse(earlier);
+  const auto test = llvm::find_if(backwards, [&](const ptx::Instruction& each) {
+    return !each.operands.empty() && each.operands.front().text == guarded.guard;
+  });
+  if (test == backwards.end() || test->opcode != "setp" || test->isPredicated() ||
+      test->operands.size() != 3 || test->modifiers.size() != 2 ||
+      test->modifiers.back().find_first_of("bsu") != 0 || test->modifiers.back().starts_with("bf"))
+    return std::nullopt;
+  const auto op = llvm::StringSwitch<std::optional<BinaryOperatorKind>>(test->modifiers.front())
+                      .Case("eq", BO_EQ)
+                      .Case("ne", BO_NE)
+                      .Case("lt", BO_LT)
+                      .Case("le", BO_LE)
+                      .Case("gt", BO_GT)
+                      .Case("ge", BO_GE)
+                      .Default(std::nullopt);
+  const Value left = ptxOperandOf(statement, test->operands[1].text, inputs);
+  const Value right = ptxOperandOf(statement, test->operands[2].text, inputs);
+  const auto isInput = [&](const ptx::Operand& operand) {
+    return operand.kind == ptx::Operand::Kind::Integer ||
+           ptx::operandNumber(operand.text) >= statement.getNumOutputs();
+  };
+  if (!op || !isInput(test->operands[1]) || !isInput(test->operands[2]))
+    return std::nullopt;
+  const ASTContext& context = run.program.context();
+  const QualType type =
+      test->modifiers.back().starts_with('s') ? context.LongTy : context.UnsignedLongTy;
+  return run.combine(guarded.isGuardNegated ? BinaryOperator::negateComparisonOp(*op) : *op, left,
+                     type, right, type);
+}
+
 } // namespace
 
 Value ptxOperandOf(const GCCAsmStmt& statement, StringRef operand, ArrayRef<Value> inputs) {
@@ -102,8 +142,7 @@ Value runInlinePtx(DeviceRun& run, const GCCAsmStmt& statement, ArrayRef<Value> 
   const Site site = run.siteOf(&statement);
   unsigned flags = Scalar::Imprecise | Scalar::Varies;
   bool isConditional = false;
-  for (const ptx::Instruction& instruction : instructions) {
-    isConditional |= instruction.opcode == "bra";
+  const auto execute = [&](const ptx::Instruction& instruction) {
     const bool isPlain = !isConditional && accessPlainly(run, statement, instruction, inputs);
     const bool maySignal = !isPlain || bypassesCache(instruction);
     flags |= maySignal && instruction.observesOthers() ? Scalar::Signal : 0;
@@ -127,6 +166,17 @@ Value runInlinePtx(DeviceRun& run, const GCCAsmStmt& statement, ArrayRef<Value> 
                                instruction.isWarpBarrier() || instruction.has("aligned"), false});
     else if (instruction.endsThread() && !instruction.isPredicated() && !isConditional)
       run.terminate(&statement);
+  };
+  for (const auto& [index, instruction] : llvm::enumerate(instructions)) {
+    isConditional |= instruction.opcode == "bra";
+    if (const std::optional<Value> truth = truthOfGuard(
+            run, statement, instruction, ArrayRef(instructions).take_front(index), inputs)) {
+      ptx::Instruction unguarded = instruction;
+      unguarded.guard = {};
+      run.runIf(*truth, [&] { execute(unguarded); });
+    } else {
+      execute(instruction);
+    }
   }
   if (instructions.size() == 1 && instructions.front().opcode == "mov" &&
       llvm::any_of(instructions.front().operands,

@@ -39,9 +39,19 @@ LaunchSizes::LaunchSizes(World& world, ExpressionGraph& graph, const PathConditi
       fillVectors(*node);
   for (const Scalar& extent : launch.grid)
     if (const std::optional<NodeId> node = nodeOf(extent);
-        node && areAccepted_ && !isForced(extent) && choice_.valueOf(*node) < 2 &&
-        !choice_.demand(compare(*node, BO_GE, 2)))
-      choice_.demand(compare(*node, BO_GE, 1));
+        node && areAccepted_ && !isForced(extent) && choice_.valueOf(*node) < 2)
+      growToTwoBlocks(*node);
+}
+
+void LaunchSizes::growToTwoBlocks(NodeId extent) {
+  const ExpressionGraph::Node blocks = graph_[extent];
+  if (!choice_.demand(compare(extent, BO_GE, 2)))
+    choice_.demand(compare(extent, BO_GE, 1));
+  // The smallest count that a rounded-down grid takes for two blocks is not ragged.
+  else if (world_.options.isRagged && blocks.is(BO_Div) && !graph_[blocks.left].is(BO_Add) &&
+           graph_[blocks.right].kind == Kind::Constant)
+    choice_.demand(compare(graph_.operation(BO_Rem, blocks.left, blocks.right), BO_GE,
+                           std::max<std::int64_t>(graph_[blocks.right].value / 2, 1)));
 }
 
 bool LaunchSizes::isNamedLikeThreads(const InputValue& input) {
@@ -354,8 +364,9 @@ std::optional<SuspectInputs> LaunchSizes::findExcess(Limit limit, const Scalar& 
   const InputValue& largest = *std::ranges::max_element(
       suspect->inputs.begin(), suspect->inputs.begin() + causes.size(), {}, &InputValue::value);
   const bool isNear = largest.value <= kNearLimit * (most + 1);
+  const bool isInRange = llvm::all_of(causes, [&](NodeId input) { return start_.hasLimit(input); });
   // Where the grid's x is fixed, its y or z is the long axis of the data.
-  const bool isLikely = isNear || (limit == Limit::Grid && launch_.grid[0].isKnown());
+  const bool isLikely = isNear || isInRange || (limit == Limit::Grid && launch_.grid[0].isKnown());
   // A plain number that is the block itself is the caller's way to configure the launch, unless the
   // kernel is told it too.
   const bool isData =
@@ -364,8 +375,7 @@ std::optional<SuspectInputs> LaunchSizes::findExcess(Limit limit, const Scalar& 
       (!largest.isWide &&
        (!isLikely || (limit != Limit::Grid && graph_[*node].isLeaf() && !isData))))
     return std::nullopt;
-  suspect->areMeant = (largest.isWide && isNear) ||
-                      llvm::all_of(causes, [&](NodeId input) { return start_.hasLimit(input); });
+  suspect->areMeant = (largest.isWide && isNear) || isInRange;
   return suspect;
 }
 
@@ -409,10 +419,19 @@ std::vector<SuspectInputs> LaunchSizes::findSuspects(ArrayRef<Scalar> numbers) c
     if (suspect)
       suspects.push_back(std::move(*suspect));
   };
+  // An extent of the block has the room that the known ones leave.
+  std::int64_t room = limits.threadsPerBlock;
+  if (const std::int64_t bound =
+          launch_.kernel ? launchBoundsOf(*launch_.kernel).maxThreadsPerBlock.value_or(0) : 0;
+      bound > 0)
+    room = std::min(room, bound);
+  for (const Scalar& extent : launch_.block)
+    room /= std::max<std::int64_t>(extent.known().value_or(1), 1);
   for (int axis = 0; axis < 3 && areAccepted_; ++axis) {
     if (axis > 0)
       add(findExcess(Limit::Grid, launch_.grid[axis], limits.gridExtent[axis]));
-    add(findExcess(Limit::Block, launch_.block[axis], limits.blockExtent[axis], numbers));
+    add(findExcess(Limit::Block, launch_.block[axis], std::min(limits.blockExtent[axis], room),
+                   numbers));
     add(findEmptiness(launch_.grid[axis]));
   }
   // The opt-in may be under a condition that these sizes do not meet.

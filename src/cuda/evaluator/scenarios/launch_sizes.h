@@ -99,6 +99,7 @@ private:
   /// Has `resolve` give what differs from `before` as known numbers. False if nothing does.
   bool settle(const InputChoice& before);
   void fillVectors(NodeId extent);
+  void growToTwoBlocks(NodeId extent);
   std::optional<SuspectInputs> findExcess(SuspectInputs::Limit limit, const Scalar& size,
                                           std::int64_t most,
                                           llvm::ArrayRef<Scalar> numbers = {}) const;

@@ -47,3 +47,15 @@ template <int Width> __global__ void mirror(float* row) {
 using RowKernel = void (*)(float*);
 static RowKernel mirrorFor(int width) { return width > 256 ? mirror<256> : mirror<128>; }
 void throughPointer(float* row, int width) { mirrorFor(width)<<<1, 256>>>(row); }
+
+__global__ void anyBlock() {}
+void rowsTimesColumns(int depth) {
+  if (depth <= 8192) anyBlock<<<1, dim3(8, (depth + 31) / 32)>>>(); // expect: launch-block-size
+}
+void rowsThatFit(int depth) {
+  if (depth <= 4096) anyBlock<<<1, dim3(8, (depth + 31) / 32)>>>();
+}
+__global__ void __launch_bounds__(256) smallBlock() {}
+void overBounds(int width) {
+  if (width <= 512) smallBlock<<<1, (width + 31) / 32 * 32>>>(); // expect: launch-bounds
+}

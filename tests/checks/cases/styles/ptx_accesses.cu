@@ -37,3 +37,22 @@ void loads(const uint4* in, unsigned* out, float* numbers) {
   loadsMatrixTooSoon<<<1, 64>>>(in, out);
   loadsMatrix<<<1, 64>>>(in, out);
 }
+
+__device__ float loadIf(const float* from, bool wanted) {
+  float value = 0;
+  asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p ld.global.f32 %0, [%1]; }" : "+f"(value) : "l"(from), "r"((int)wanted)); // expect: global-out-of-bounds
+  return value;
+}
+__global__ void loadsOneMore(float* out, const float* in, int n) {
+  const int i = blockIdx.x * 64 + threadIdx.x;
+  const float value = loadIf(in + i, i <= n);
+  if (i < n) out[i] = value;
+}
+__global__ void storesUnlessPast(float* out, int n) {
+  const int i = blockIdx.x * 64 + threadIdx.x;
+  asm volatile("{ .reg .pred past; setp.ge.s32 past, %1, %2; @!past st.global.f32 [%0], 0f00000000; }" ::"l"(out + i), "r"(i), "r"(n));
+}
+void underPredicates(float* out, const float* in, int n) {
+  loadsOneMore<<<(n + 63) / 64, 64>>>(out, in, n);
+  storesUnlessPast<<<(n + 63) / 64, 64>>>(out, n);
+}

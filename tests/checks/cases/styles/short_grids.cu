@@ -40,3 +40,11 @@ __global__ void aloneStepsByConstant(float* data, int n) {
   for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += kThreads) data[i] = 0;
 }
 void oneBlock(float* data, int n) { aloneStepsByConstant<<<1, kThreads>>>(data, n); }
+
+__global__ void clearsLongTile(float* data, int n) {
+  for (int round = 0; round < 4; ++round)
+    if (const int i = blockIdx.x * 4096 + round * 1024 + threadIdx.x; i < n) data[i] = 0;
+}
+void tileOverUsualSize(float* data, int n) {
+  if (n >= 64) clearsLongTile<<<n / 4096, 1024>>>(data, n); // expect: grid-coverage
+}
