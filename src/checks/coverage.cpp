@@ -43,6 +43,13 @@ void Coverage::add(const cuda::evaluator::KernelRun& run, Guess guess) {
     best = {run, guess};
 }
 
+bool Coverage::onlyTraps(const FunctionDecl& kernel) const {
+  const auto* entry = kernels_.find(writtenDefinitionOf(kernel));
+  const std::optional<Outcome> best =
+      entry != kernels_.end() ? entry->second.lookup(kernel.getCanonicalDecl()) : std::nullopt;
+  return best && best->run.gap == Gap::Trap;
+}
+
 std::string Coverage::explain(const Outcome& outcome) const {
   const Stmt* at = outcome.run.gapAt;
   const std::optional<Location> place = at ? unit_.locationOf(at->getBeginLoc()) : std::nullopt;

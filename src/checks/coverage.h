@@ -18,6 +18,8 @@ public:
   /// A kernel, a template or an instance. Those of other people's libraries are left out.
   void list(const clang::FunctionDecl& kernel);
   void add(const cuda::evaluator::KernelRun& run, Guess guess);
+  /// Whether every run of the instance has trapped before it did anything.
+  bool onlyTraps(const clang::FunctionDecl& kernel) const;
   /// `excuse` says why nothing was run, if that is so.
   std::vector<model::KernelCoverage> describe(std::string_view excuse = {}) const;
 

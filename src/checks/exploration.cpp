@@ -56,8 +56,11 @@ public:
       runAsCalled(call);
     InstanceLimit limit;
     for (const auto& [kernel, known] : kernels_)
-      if (limit.admits(*kernel) && !evaluator_.hasEntered(*kernel))
+      if (limit.admits(*kernel) && !evaluator_.hasEntered(*kernel)) {
         runKernel(*kernel, known);
+        if (coverage_.onlyTraps(*kernel))
+          limit.giveBack(*kernel);
+      }
     for (const FunctionDecl* function : roots_.calledWithEarlyReturns())
       findLeaksOnOtherPaths(*function);
 

@@ -21,6 +21,10 @@ inline std::int64_t hostStepsFor(const clang::FunctionDecl& function) {
 class InstanceLimit {
 public:
   bool admits(const clang::FunctionDecl& function);
+  /// Another instance may take the place of this one, which was admitted.
+  void giveBack(const clang::FunctionDecl& function) {
+    --counts_[function.getTemplateInstantiationPattern()];
+  }
 
 private:
   llvm::DenseMap<const clang::FunctionDecl*, int> counts_;
