@@ -52,6 +52,18 @@ const CallExpr* fallibleCall(const Stmt* statement) {
              : nullptr;
 }
 
+/// Whether `statement` passes on or stores the error of a call that waits for kernels, and so
+/// tells of a fault in them.
+bool takesErrorOfWait(const Stmt& statement) {
+  using enum cuda::Operation;
+  return isa<CallExpr, BinaryOperator, DeclStmt>(statement) &&
+         llvm::any_of(statement.children(), [](const Stmt* part) {
+           const CallExpr* call = fallibleCall(part);
+           return call != nullptr &&
+                  does(call->getDirectCallee(), {WaitForDevice, WaitForStream, WaitForEvent});
+         });
+}
+
 /// The children of `statement` whose values are thrown away.
 SmallVector<const Stmt*, 4> discardedChildren(const Stmt& statement) {
   if (const auto* block = dyn_cast<CompoundStmt>(&statement))
@@ -211,7 +223,9 @@ private:
     bool isAfter = false;
     bool found = false;
     eval::walk(function.getBody(), [&](const Stmt& part) {
-      found = found || (isAfter && queriesLastError(part, 0));
+      // The other checks see whether a program's own sizes make a valid launch.
+      found = found ||
+              (isAfter && (queriesLastError(part, 0) || (isProgram_ && takesErrorOfWait(part))));
       isAfter |= &part == &point;
       return !found && &part != &point;
     });

@@ -159,11 +159,10 @@ model::Diagnostic* Reporter::report(CheckId id, const eval::Site& site, std::str
   const eval::Site origin = inUsersCode(site);
   const bool arisesHere = origin.statement == place.statement;
   const Range range = place ? *unit_.rangeOf(rangeFor(*place.statement)) : *anchor_;
-  // A wrapper may have several ways to make one launch.
-  if (const auto* launch = dyn_cast_if_present<CallExpr>(origin.statement);
-      !arisesHere && launch != nullptr && cuda::asLaunch(*launch) &&
-      llvm::any_of(findings_, [&](const model::Diagnostic& earlier) {
-        return earlier.range == range && earlier.message == message;
+  // A header's code may have several ways to make one launch, or one access.
+  if (!arisesHere && llvm::any_of(findings_, [&](const model::Diagnostic& earlier) {
+        return earlier.range == range && earlier.message == message &&
+               earlier.severity <= std::max(gravest, infoOf(id).defaultSeverity);
       }))
     return nullptr;
   std::optional<Location> behind =

@@ -1,5 +1,6 @@
 // Operators that test their tensors, and so take all that pass.
 #include <ATen/ATen.h>
+#include <ATen/native/CanUse32BitIndexMath.h>
 #include <c10/cuda/CUDAException.h>
 #include <c10/cuda/CUDAGuard.h>
 #include <c10/cuda/CUDAStream.h>
@@ -135,4 +136,16 @@ void withOptionalBias(at::Tensor data, const std::optional<at::Tensor>& bias) {
   const float* values = bias.value().const_data_ptr<float>();
   LAUNCH(addBiasOfColumn, data.numel(), values, data.data_ptr<float>(), data.size(0), data.size(1));
   LAUNCH(addBiasOfRow, data.numel(), values, data.data_ptr<float>(), data.size(0), data.size(1));
+}
+
+__global__ void clearCounted(float* data, int64_t count) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < count) data[i] = 0;
+}
+void clearIfSmall(const at::Tensor& data) {
+  TORCH_CHECK(data.numel() > 0 && data.is_contiguous() && at::native::canUse32BitIndexMath(data));
+  const c10::cuda::CUDAGuard guard(data.device());
+  clearCounted<<<(data.numel() + 255) / 256, 256, 0, c10::cuda::getCurrentCUDAStream()>>>(
+      data.data_ptr<float>(), data.numel());
+  C10_CUDA_KERNEL_LAUNCH_CHECK();
 }

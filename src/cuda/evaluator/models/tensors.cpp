@@ -360,6 +360,9 @@ std::optional<Value> callTensor(HostRun& run, Call& call) {
     return run.world.size(mix(call.expression->getBeginLoc().getRawEncoding(), 0) | 1,
                           run.world.standInSize(), Input::Kind::TensorSize, call.expression);
   }
+  if (const TensorFacts* tensor =
+          call.facts.name == "canUse32BitIndexMath" ? run.tensors.at(call.scalar(0)) : nullptr)
+    return run.calculate(BO_LT, countOf(run, *tensor->shape, call.expression), call.scalar(1));
   if (method == nullptr)
     return call.destination ? TensorCall(run, call).callFunction() : std::nullopt;
   if (call.self && isTensor(run.program.context().getCanonicalTagType(method->getParent())))
