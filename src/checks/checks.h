@@ -44,6 +44,7 @@
   CHECK(checkRaces)                                                                                \
   CHECK(checkOverlappingRows)                                                                      \
   CHECK(checkScatteredUpdates)                                                                     \
+  CHECK(checkInclusiveGuards)                                                                      \
   CHECK(checkHandovers)                                                                            \
   CHECK(checkClusters)                                                                             \
   CHECK(checkConvergence)                                                                          \
