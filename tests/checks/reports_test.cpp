@@ -126,6 +126,19 @@ TEST_CASE("a fault in a header sits on the line of the file that leads to it") {
   CHECK(finding.notes.at(0).location.range.start.line == 2);
 }
 
+TEST_CASE("a header's accesses to the fields of one element are one finding") {
+  model::Source source = cudaSource(R"(#include "copy.cuh"
+__global__ void k(float2* out) {
+  __shared__ float2 cell[1];
+  copy(cell[0], out[threadIdx.x]);
+}
+void run(float2* out) { k<<<1, 64>>>(out); }
+)");
+  source.unsavedFiles["/cudals-test/copy.cuh"] =
+      "__device__ void copy(float2& to, float2 from) {\n  to.x = from.x;\n  to.y = from.y;\n}\n";
+  CHECK(onlyFinding("shared-race", source).range.start.line == 3);
+}
+
 TEST_CASE("a launcher template is run although a header declares it first") {
   model::Source source = cudaSource(R"(#include "launch.h"
 template <typename T> __global__ void fill(T* out) {
