@@ -165,7 +165,8 @@ private:
       return;
     int witness = -1;
     const bool isFixedArray = isShared && size.isKnown();
-    const eval::Lanes lanes = usesStandIn ? isShared ? evaluation.path().certain() : possibleLanes()
+    const eval::Lanes lanes = usesStandIn
+                                  ? (isShared ? evaluation.path().certain() : possibleLanes())
                               : isFixedArray ? admittedLanes()
                                              : sureLanes();
     lanes.forEach([&](int lane) {

@@ -104,8 +104,7 @@ private:
     const eval::Launch& launch = *evaluation.launch();
     if (count.isKnown())
       return isMadeFor(axis, count);
-    return launch.grid[axis].sameAs(count) || (launch.roundings[axis].count == count.bits &&
-                                               launch.grid[axis].sources == count.sources);
+    return launch.grid[axis].sameAs(count) || launch.isRoundedUpFrom(axis, count);
   }
 
   /// Whether the one count that guards the index along `axis` is that for which the grid has its
@@ -157,15 +156,12 @@ private:
     const eval::Launch& launch = *evaluation.launch();
     for (const auto& [count, starts] : guards_.starts)
       for (int axis = 0; axis < 3; ++axis) {
-        eval::Dim3 next{};
-        next[axis] = 1;
         const auto first = starts.byBlock.find({});
-        const auto second = starts.byBlock.find(next);
         const Scalar& blocks = launch.grid[axis];
-        if (first == starts.byBlock.end() || second == starts.byBlock.end() || first->second != 0 ||
-            blocks.is(Scalar::Unknown) || starts.count.sources != blocks.sources || mayShareOut_)
+        if (first == starts.byBlock.end() || first->second != 0 || blocks.is(Scalar::Unknown) ||
+            starts.count.sources != blocks.sources || mayShareOut_)
           continue;
-        const std::int64_t tile = second->second;
+        const std::int64_t tile = starts.ofSecondBlock(axis).value_or(0);
         if (tile > 1 && count / tile == blocks.bits && count % tile != 0 &&
             guards_.furthest[count] / tile == blocks.bits - 1) {
           reportShortGrid(axis, blocks.bits * tile, starts.count, kRoundUp);
@@ -201,19 +197,17 @@ private:
     const eval::Launch& launch = *evaluation.launch();
     for (const auto& [count, starts] : guards_.starts)
       for (int axis = 0; axis < 3; ++axis) {
-        eval::Dim3 next{};
-        next[axis] = 1;
-        const auto second = starts.byBlock.find(next);
+        const std::int64_t second = starts.ofSecondBlock(axis).value_or(0);
         const std::int64_t threads = launch.block[axis].bits;
-        if (!write_ || launch.grid[axis].bits <= 2 || !starts.isOnlyOne ||
-            second == starts.byBlock.end() || second->second <= threads || threads < 2 ||
-            !isMadeFor(axis, starts.count) || starts.ofFirstBlock.size() != threads ||
-            !starts.ofFirstBlock.contains(0) || !starts.ofFirstBlock.contains(threads - 1))
+        if (!write_ || launch.grid[axis].bits <= 2 || !starts.isOnlyOne || second <= threads ||
+            threads < 2 || !isMadeFor(axis, starts.count) ||
+            starts.ofFirstBlock.size() != threads || !starts.ofFirstBlock.contains(0) ||
+            !starts.ofFirstBlock.contains(threads - 1))
           continue;
         reporter.report(kId, write_,
                         fmt::format("along {}, the first block's indices end at {} and the next "
                                     "one's start at {}, so those between get no thread{}",
-                                    "xyz"[axis], threads - 1, second->second, reporter.inLaunch()));
+                                    "xyz"[axis], threads - 1, second, reporter.inLaunch()));
         return true;
       }
     return false;

@@ -91,14 +91,23 @@ public:
     for (eval::Site site = access.site;
          launch && site && site.statement != launch.statement && calls_.insert(site.call).second;
          site = evaluation.callerOf(site))
-      eval::walk(reporter.bodyAround(site), [&](const Stmt& part) {
-        if (const std::optional<StridedLoop> loop = asStridedLoop(part))
-          check(*loop, site);
-        return !isa<Expr>(part);
-      });
+      for (const StridedLoop& loop : loopsIn(reporter.bodyAround(site)))
+        check(loop, site);
   }
 
 private:
+  ArrayRef<StridedLoop> loopsIn(const Stmt* body) {
+    const auto [entry, isNew] = loops_.try_emplace(body);
+    std::vector<StridedLoop>& loops = entry->second;
+    if (isNew)
+      eval::walk(body, [&](const Stmt& part) {
+        if (const std::optional<StridedLoop> loop = asStridedLoop(part))
+          loops.push_back(*loop);
+        return !isa<Expr>(part);
+      });
+    return loops;
+  }
+
   void check(const StridedLoop& loop, const eval::Site& inFunction) {
     const eval::Launch& launch = *evaluation.launch();
     const Expr* start = loop.step->getLHS();
@@ -144,6 +153,8 @@ private:
 
   /// The calls whose functions have been read.
   llvm::DenseSet<std::uint32_t> calls_;
+  /// By a function's body, which a loop may call many times.
+  llvm::DenseMap<const Stmt*, std::vector<StridedLoop>> loops_;
 };
 
 } // namespace

@@ -4,6 +4,13 @@ namespace cudals::checks {
 
 using eval::Scalar;
 
+std::optional<std::int64_t> GuardedIndices::Starts::ofSecondBlock(int axis) const {
+  eval::Dim3 index{};
+  index[axis] = 1;
+  const auto start = byBlock.find(index);
+  return start != byBlock.end() ? std::optional(start->second) : std::nullopt;
+}
+
 /// Whether the block's index along the axis can be told from those along the others.
 bool GuardedIndices::standsOut(int axis) const {
   const eval::Dim3& index = evaluation_->block()->index;

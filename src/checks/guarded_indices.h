@@ -16,6 +16,9 @@ public:
     std::map<eval::Dim3, std::int64_t> byBlock;
     llvm::DenseSet<std::int64_t> ofFirstBlock;
     bool isOnlyOne = true;
+
+    /// That of `byBlock` for the first block's neighbour along the axis.
+    std::optional<std::int64_t> ofSecondBlock(int axis) const;
   };
 
   explicit GuardedIndices(const eval::Evaluation& evaluation) : evaluation_(&evaluation) {}

@@ -62,11 +62,8 @@ private:
     const eval::Launch& launch = *evaluation.launch();
     const Scalar& count = value[0];
     return value.isUniform() && !count.is(Scalar::Unknown) &&
-           llvm::any_of(std::array{0, 1, 2}, [&](int axis) {
-             return launch.roundings[axis].step != 0 &&
-                    launch.roundings[axis].count == count.bits &&
-                    launch.grid[axis].sources == count.sources;
-           });
+           llvm::any_of(std::array{0, 1, 2},
+                        [&](int axis) { return launch.isRoundedUpFrom(axis, count); });
   }
 
   /// For each count that an index is compared with, by its term.

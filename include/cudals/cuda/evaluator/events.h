@@ -157,6 +157,10 @@ struct Launch {
   bool isReadOnly(const Pointer& pointer) const;
   /// The first along an axis whose extent is not known, or may be 1.
   Dim3 lastBlock() const;
+  bool isRoundedUpFrom(int axis, const Scalar& count) const {
+    return roundings[axis].step != 0 && roundings[axis].count == count.bits &&
+           grid[axis].sources == count.sources;
+  }
 };
 
 struct Block {

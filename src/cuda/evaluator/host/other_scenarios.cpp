@@ -198,8 +198,10 @@ void HostRun::runHugeSizes(Launch launch, ArrayRef<Value> arguments, const Launc
   // A count that just fits its `int` may be multiplied again in the kernel.
   for (std::int64_t size = tooLarge * 3 / 4; size >= std::max(tooLarge / 16, kLanesPerWarp + 0L);
        size = size * 3 / 4)
-    if (const auto huge = enlarged({size / kVector * kVector}); huge && !huge->first.truncates)
-      return static_cast<void>(runScenario(huge->first, huge->second));
+    if (const auto huge = enlarged({size / kVector * kVector}); huge && !huge->first.truncates) {
+      runScenario(huge->first, huge->second);
+      break;
+    }
 }
 
 /// Their effects are dropped: the host goes on from those of the usual scenario.

@@ -43,13 +43,18 @@ LaunchSizes::LaunchSizes(World& world, ExpressionGraph& graph, const PathConditi
       growToTwoBlocks(*node);
 }
 
+bool LaunchSizes::roundsDown(NodeId node) const {
+  const ExpressionGraph::Node& quotient = graph_[node];
+  return quotient.is(BO_Div) && !graph_[quotient.left].is(BO_Add) &&
+         graph_[quotient.right].kind == Kind::Constant;
+}
+
 void LaunchSizes::growToTwoBlocks(NodeId extent) {
   const ExpressionGraph::Node blocks = graph_[extent];
   if (!choice_.demand(compare(extent, BO_GE, 2)))
     choice_.demand(compare(extent, BO_GE, 1));
   // The smallest count that a rounded-down grid takes for two blocks is not ragged.
-  else if (world_.options.isRagged && blocks.is(BO_Div) && !graph_[blocks.left].is(BO_Add) &&
-           graph_[blocks.right].kind == Kind::Constant)
+  else if (world_.options.isRagged && roundsDown(extent))
     choice_.demand(compare(graph_.operation(BO_Rem, blocks.left, blocks.right), BO_GE,
                            std::max<std::int64_t>(graph_[blocks.right].value / 2, 1)));
 }
@@ -82,7 +87,7 @@ void LaunchSizes::fillVectors(NodeId extent) {
   if (!vectors)
     return;
   const ExpressionGraph::Node quotient = graph_[*vectors];
-  if (graph_[quotient.right].kind == Kind::Constant && !graph_[quotient.left].is(BO_Add))
+  if (roundsDown(*vectors))
     choice_.demand(compare(graph_.operation(BO_Rem, quotient.left, quotient.right), BO_EQ, 0));
 }
 
@@ -384,9 +389,8 @@ std::optional<SuspectInputs> LaunchSizes::findEmptiness(const Scalar& extent) co
   if (!node || graph_[*node].hasUnknown)
     return std::nullopt;
   const std::optional<NodeId> quotient = graph_.find(*node, BO_Div);
-  const bool isRoundedDown = quotient && (quotient == node || graph_[*node].kind == Kind::Choice) &&
-                             !graph_[graph_[*quotient].left].is(BO_Add) &&
-                             graph_[graph_[*quotient].right].kind == Kind::Constant;
+  const bool isRoundedDown =
+      quotient && (quotient == node || graph_[*node].kind == Kind::Choice) && roundsDown(*quotient);
   for (const NodeId leaf : graph_.inputsOf(*node)) {
     const Input::Kind kind = graph_[leaf].input->kind;
     if (kind == Input::Kind::Unknown || start_.isForced(leaf))

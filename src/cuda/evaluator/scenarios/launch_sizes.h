@@ -98,6 +98,8 @@ private:
   bool expectsAnyValue(NodeId input) const;
   /// Has `resolve` give what differs from `before` as known numbers. False if nothing does.
   bool settle(const InputChoice& before);
+  /// Whether it divides by a constant, and nothing is added before.
+  bool roundsDown(NodeId node) const;
   void fillVectors(NodeId extent);
   void growToTwoBlocks(NodeId extent);
   std::optional<SuspectInputs> findExcess(SuspectInputs::Limit limit, const Scalar& size,
