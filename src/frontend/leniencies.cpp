@@ -177,6 +177,10 @@ Leniency leniencyOfNvcc(const Diagnostic& diagnostic, const FunctionDecl* functi
   case diag::err_param_default_argument_member_template_redecl:
   case diag::err_param_default_argument_template_redecl:
     return Leniency::Silent;
+  // nvcc takes it for another template, and complains only when that is instantiated. Clang has
+  // dropped it by then, and finds no function for the call.
+  case diag::err_function_template_partial_spec:
+    return Leniency::Warning;
   case diag::err_ovl_ambiguous_oper_binary:
     return when(assignsBraces(diagnostic), Leniency::Silent);
   case diag::err_asm_invalid_operand_number:
@@ -265,6 +269,7 @@ void Excuses::watch(Sema& sema) {
 
 void Excuses::begin(const Diagnostic& error) {
   isFirstNote_ = true;
+  candidates_ = 0;
   refusedConstant_ = error.getID() == diag::err_constexpr_var_requires_const_init
                          ? dyn_cast_or_null<VarDecl>(declarationIn(error))
                          : nullptr;
@@ -276,6 +281,10 @@ bool Excuses::excuses(const Diagnostic& note) {
   if (note.getID() == diag::note_ovl_candidate_explicit_arg_mismatch_named ||
       note.getID() == diag::note_ovl_candidate_explicit_arg_mismatch_unnamed)
     return note.getLocation() == narrowedTemplate_;
+  // GCC's operators on vector types do not compete with the user's own, which Clang lists first.
+  candidates_ += note.getID() == diag::note_ovl_candidate ? 1 : 0;
+  if (note.getID() == diag::note_ovl_builtin_candidate)
+    return candidates_ == 1 && StringRef(note.getArgStdStr(0)).contains("__vector_size__");
   // The way to an instantiation comes before the reason.
   const StringRef text = note.getDiags()->getDiagnosticIDs()->getDescription(note.getID());
   if (text.starts_with("in ") || text.starts_with("while ") || !std::exchange(isFirstNote_, false))

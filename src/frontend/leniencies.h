@@ -39,6 +39,8 @@ private:
   clang::Sema* sema_ = nullptr;
   clang::VarDecl* refusedConstant_ = nullptr;
   bool isFirstNote_ = false;
+  /// The functions that the error's notes have listed.
+  int candidates_ = 0;
   /// The last template that was turned down only for an integer given to a `bool` parameter.
   clang::SourceLocation narrowedTemplate_;
 };

@@ -142,3 +142,16 @@ template <class T, int N> __global__ void k(T t, int* p) {
   p[1] = t.x<N && t.y>(N + 1);
 }
 void f(int* p) { k<Tiles, 4><<<1, 1>>>({}, p); }
+//// partly-specialized-function
+template <class T, int N> __device__ void fill(T* p) { *p = N; }
+template <int N> __device__ void fill<float>(float* p) { *p = 0; }
+__global__ void k(float* p) { fill<float, 4>(p); }
+//// partly-specialized-function-that-is-called
+template <class T, int N> __device__ void fill(T* p) { *p = N; }
+template <int N> __device__ void fill<float>(float* p) { *p = 0; }
+__global__ void k(float* p) { fill<4>(p); } // error: cudals
+//// own-operator-beside-that-of-a-vector
+typedef float Raw __attribute__((vector_size(16)));
+struct Lanes { Raw raw; Lanes(Raw r) : raw(r) {} operator Raw() const { return raw; } };
+int operator<(const Lanes&, const Lanes&);
+int f(const Lanes& a, Raw b) { return a < b; }
