@@ -62,6 +62,14 @@ TEST_CASE("programs that use the toolkit's libraries have the findings that they
   checkFolder("toolkit");
 }
 
+TEST_CASE("programs that use cuRAND have the findings that they mark", "[toolkit]") {
+  const std::optional<project::Toolkit> toolkit = cudaSource("").options.toolkit;
+  skipUnless(toolkit &&
+                 std::filesystem::exists(toolkit->includeDirectories.front() + "/curand_kernel.h"),
+             "cuRAND");
+  checkFolder("curand");
+}
+
 TEST_CASE("correct programs that are easy to mistake are checked and silent", "[toolkit]") {
   skipUnless(cudaSource("").options.toolkit.has_value(), "CUDA");
   checkFolder("quiet");

@@ -53,11 +53,14 @@ void HostRun::widened(const Expr& narrow, Scalar& value) {
 }
 
 std::optional<Value> HostRun::sizeFromUnseen(const Call& call) {
-  if (call.callee == nullptr || call.expression == nullptr)
+  // A virtual function is known by its declaration, whichever class the object has.
+  const auto* written = dyn_cast_if_present<CallExpr>(call.expression);
+  const FunctionDecl* callee = written ? written->getDirectCallee() : nullptr;
+  if (callee == nullptr)
     return std::nullopt;
-  std::string name = call.facts.name.lower();
+  std::string name = identifierOf(callee).lower();
   std::erase(name, '_');
-  const QualType type = call.callee->getReturnType();
+  const QualType type = callee->getReturnType();
   const Scalar subject = call.self ? call.self->uniform() : call.scalar(0);
   if (NumberType::of(type).isInteger() && namesCount(name) && subject.object &&
       call.arguments.size() == (call.self ? 0 : 1))
@@ -68,8 +71,7 @@ std::optional<Value> HostRun::sizeFromUnseen(const Call& call) {
            NumberType::of(parameter->getType()).bytes == 8;
   };
   if (type->isVoidPointerType() && StringRef(name).contains("alloc") &&
-      llvm::count_if(call.callee->parameters(), isSize) == 1 &&
-      isSize(call.callee->getParamDecl(0))) {
+      llvm::count_if(callee->parameters(), isSize) == 1 && isSize(callee->getParamDecl(0))) {
     const Scalar block = world.input(type, memory.freshTerm());
     memory[block.object].size = call.scalar(0);
     memory[block.object].origin = siteOf(call.site());

@@ -30,6 +30,8 @@ bool accessPlainly(DeviceRun& run, const clang::GCCAsmStmt& statement,
 bool bypassesCache(const ptx::Instruction& instruction);
 /// The loads and stores of `nvcuda::wmma`.
 std::optional<Value> callMatrixTransfer(DeviceRun& run, Call& call);
+/// Tells the observers of the generator's state in a call of cuRAND. Nothing for any other call.
+void announceRandomState(DeviceRun& run, const Call& call);
 /// `memcpy` and `__pipeline_memcpy_async`.
 std::optional<Value> callCopy(DeviceRun& run, Call& call);
 

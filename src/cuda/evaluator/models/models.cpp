@@ -62,6 +62,7 @@ std::optional<Value> callOnDevice(DeviceRun& run, Call& call) {
   case Origin::Thrust:
     return std::nullopt;
   default:
+    announceRandomState(run, call);
     return firstOf(run, call, callIntrinsic, callMathOnDevice, callCopy);
   }
 }
