@@ -50,7 +50,11 @@ public:
       eval::RunOptions options = kOptions;
       options.hostSteps = hostStepsFor(function);
       options.defaultArguments = defaultArguments;
-      return runHost(function, options).allocates;
+      const eval::RunSummary summary = runHost(function, options);
+      options.mayLackPointers = true;
+      if (summary.testsCallersPointer && roots_.leadsToMissedLaunch(function))
+        runHost(function, options);
+      return summary.allocates;
     });
     for (const model::OutsideCall& call : subjects_.outsideCalls)
       runAsCalled(call);

@@ -1,4 +1,4 @@
-// grid-coverage, for a loop that takes the wrong step.
+// grid-coverage and global-out-of-bounds, for a loop over the grid that takes the wrong step.
 
 #include "checks.h"
 
@@ -57,16 +57,19 @@ bool isSameInAllBlocks(const Expr* expression) {
 struct StridedLoop {
   const CompoundAssignOperator* step = nullptr;
   const Expr* bound = nullptr;
+  const Stmt* body = nullptr;
 };
 
 std::optional<StridedLoop> asStridedLoop(const Stmt& statement) {
   const Expr* condition = nullptr;
   const Stmt* increment = nullptr;
+  const Stmt* body = nullptr;
   if (const auto* counted = dyn_cast<ForStmt>(&statement))
-    std::tie(condition, increment) = std::pair(counted->getCond(), counted->getInc());
+    std::tie(condition, increment, body) =
+        std::tuple(counted->getCond(), counted->getInc(), counted->getBody());
   else if (const auto* loop = dyn_cast<WhileStmt>(&statement))
-    if (const auto* body = dyn_cast<CompoundStmt>(loop->getBody()))
-      std::tie(condition, increment) = std::pair(loop->getCond(), body->body_back());
+    if (const auto* block = dyn_cast<CompoundStmt>(loop->getBody()))
+      std::tie(condition, increment, body) = std::tuple(loop->getCond(), block->body_back(), block);
   const auto* test = dyn_cast_if_present<BinaryOperator>(condition);
   const auto* step = dyn_cast_if_present<CompoundAssignOperator>(increment);
   const VarDecl* counter =
@@ -74,14 +77,49 @@ std::optional<StridedLoop> asStridedLoop(const Stmt& statement) {
   if (test == nullptr || counter == nullptr || test->getOpcode() != BO_LT ||
       eval::variableNamedBy(*test->getLHS()->IgnoreParenImpCasts()) != counter)
     return std::nullopt;
-  return StridedLoop{step, test->getRHS()};
+  return StridedLoop{step, test->getRHS(), body};
+}
+
+/// A `pointer += offset` in the loop whose offset is made of the counter, and so meant from the
+/// buffer's start, although nothing takes the pointer back there.
+const CompoundAssignOperator* driftIn(const StridedLoop& loop) {
+  const auto* body = dyn_cast<CompoundStmt>(loop.body);
+  if (body == nullptr)
+    return nullptr;
+  llvm::SmallDenseSet<const VarDecl*, 8> ofRound{eval::variableNamedBy(*loop.step->getLHS())};
+  const auto followsCounter = [&](const Expr* value) {
+    return eval::hasPart(
+        value, [&](const Stmt& part) { return ofRound.contains(eval::variableNamedBy(part)); });
+  };
+  llvm::SmallDenseSet<const VarDecl*, 8> declared;
+  for (const Stmt* statement : body->body()) {
+    if (const auto* declaration = dyn_cast<DeclStmt>(statement))
+      for (const Decl* decl : declaration->decls())
+        if (const auto* variable = dyn_cast<VarDecl>(decl);
+            variable && declared.insert(variable).second && followsCounter(variable->getInit()))
+          ofRound.insert(variable);
+    const auto* sum = dyn_cast<CompoundAssignOperator>(statement);
+    const VarDecl* pointer =
+        sum && sum->getOpcode() == BO_AddAssign && sum->getType()->isPointerType()
+            ? eval::variableNamedBy(*sum->getLHS())
+            : nullptr;
+    const auto resets = [&](const Stmt& part) {
+      const auto* other = dyn_cast<BinaryOperator>(&part);
+      return other && other != sum && other->isAssignmentOp() &&
+             eval::variableNamedBy(*other->getLHS()) == pointer;
+    };
+    if (pointer && !declared.contains(pointer) && followsCounter(sum->getRHS()) &&
+        !eval::hasPart(body, resets))
+      return sum;
+  }
+  return nullptr;
 }
 
 /// A loop that shares its elements out has to step over all that take part: the threads of the
 /// grid, those of a block, or the blocks.
 class GridStrides : public Check {
 public:
-  explicit GridStrides(Reporter& findings) : Check(findings, {Usual, GuessedBlock}) {}
+  explicit GridStrides(Reporter& findings) : Check(findings, {Usual, GuessedBlock, SecondRound}) {}
 
   void launchBegins(const eval::Launch&) override { calls_.clear(); }
 
@@ -92,7 +130,10 @@ public:
          launch && site && site.statement != launch.statement && calls_.insert(site.call).second;
          site = evaluation.callerOf(site))
       for (const StridedLoop& loop : loopsIn(reporter.bodyAround(site)))
-        check(loop, site);
+        if (evaluation.launch()->scenario == SecondRound)
+          checkDrift(loop, site);
+        else
+          check(loop, site);
   }
 
 private:
@@ -140,6 +181,20 @@ private:
                                     "are left out or taken twice{3}; step by `{4}.{1}`",
                                     indexName, "xyz"[*axis], reporter.quoted(stride),
                                     reporter.inLaunch(), rightName));
+  }
+
+  /// The grid has stopped growing with the sizes, so a thread has several rounds.
+  void checkDrift(const StridedLoop& loop, const eval::Site& inFunction) {
+    const CompoundAssignOperator* drift =
+        axisOfPlaceInGrid(loop.step->getLHS()) == 0 ? driftIn(loop) : nullptr;
+    const eval::Launch& launch = *evaluation.launch();
+    if (drift != nullptr)
+      reporter.report(CheckId::GlobalOutOfBounds, {drift, inFunction.call},
+                      fmt::format("{} keeps the offset of the loop's last round, so a thread's "
+                                  "second round goes too far{}; use a pointer of the round's own",
+                                  reporter.quoted(drift->getLHS()),
+                                  reporter.inLaunch(launch.grid[0].sources)),
+                      Severity::Warning);
   }
 
   /// Whether it is `blockDim`, or the constant that the launch gives as that.

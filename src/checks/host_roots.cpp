@@ -82,6 +82,18 @@ bool HostRoots::missesLaunch(const FunctionDecl* function) {
                       [&](const Stmt* launch) { return !evaluator_.hasReached(*launch); });
 }
 
+bool HostRoots::leadsToMissedLaunch(const FunctionDecl& function) {
+  llvm::SmallSetVector<const FunctionDecl*, 8> reached;
+  reached.insert(function.getCanonicalDecl());
+  for (std::size_t next = 0; next < reached.size(); ++next)
+    if (const auto interest = interests_.find(reached[next]); interest != interests_.end()) {
+      if (missesLaunch(reached[next]))
+        return true;
+      reached.insert_range(interest->second.callees);
+    }
+  return false;
+}
+
 void HostRoots::runEach(Run run) {
   for (const FunctionDecl* function : roots_) {
     if (!function->isMain())

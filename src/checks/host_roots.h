@@ -42,6 +42,9 @@ public:
   /// Callers come first, since they know more of what their callees are given.
   void runEach(Run run);
 
+  /// Whether it, or a function that it calls, has a launch that no run has come to.
+  bool leadsToMissedLaunch(const clang::FunctionDecl& function);
+
   /// Those that the file calls, and that may return after they have allocated.
   Subjects::List calledWithEarlyReturns();
 

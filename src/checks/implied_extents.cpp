@@ -57,6 +57,8 @@ public:
       if (buffer.isRegular)
         part.cover({address.bits, address.bits + access.size});
     });
+    if (evaluation.block()->number == 0)
+      buffer.sharers = std::max(buffer.sharers, countSharers(access));
     buffer.isWritten |= access.kind != eval::AccessKind::Read;
     if (!buffer.isRegular || evaluation.block()->index != lastBlock())
       return;
@@ -68,7 +70,7 @@ public:
                            access.size,
                            lane,
                            access.isUpdate ? eval::AccessKind::Atomic : access.kind,
-                           path.active.count() < evaluation.block()->threads};
+                           mayBeOwn(access, lane)};
     });
   }
 
@@ -92,18 +94,35 @@ private:
     std::int64_t size = 0;
     int lane = 0;
     eval::AccessKind kind = eval::AccessKind::Read;
-    /// Whether some threads were kept from the access.
-    bool isGuarded = false;
+    /// Whether the spare threads may have a place for this, if a guard keeps them from the data.
+    bool mayBeOwn = false;
   };
   struct Buffer {
     /// By block.
     std::map<eval::Dim3, eval::Extent> parts;
     Witness furthest;
+    /// The most neighbours along x that go to one place.
+    std::int64_t sharers = 1;
     bool isRegular = true;
     bool isWritten = false;
   };
 
   eval::Dim3 lastBlock() const { return evaluation.launch()->lastBlock(); }
+
+  std::int64_t countSharers(const eval::Access& access) const {
+    int lane = 0;
+    while (lane < evaluation.block()->shape[0] && evaluation.path().active.has(lane) &&
+           access.address[lane].bits == access.address[0].bits)
+      ++lane;
+    return lane;
+  }
+
+  /// All threads come here, and to keep their state or to write padding rather than a result.
+  bool mayBeOwn(const eval::Access& access, int lane) const {
+    return evaluation.path().active.count() == evaluation.block()->threads &&
+           (access.kind != eval::AccessKind::Write || access.isUpdate || access.isSample ||
+            !(*access.value)[lane].is(Scalar::Unknown));
+  }
 
   /// Whether it compares an index in the grid with a size, and the last thread's is too large.
   bool stopsLastThread(const eval::Comparison& comparison) const {
@@ -169,15 +188,17 @@ private:
       // A block whose loop was cut short does not show where its part ends.
       if (slack > 0 && start.end - start.begin + move / (slack + 1) <= move)
         return std::nullopt;
-      surplus += std::max<std::int64_t>(step - count % step - slack, 0) * (move / step);
+      // Where several share an element, the last one is there for a part of them too.
+      const std::int64_t shared = axis == 0 ? step * buffer.sharers / block.shape[0] - 1 : 0;
+      surplus +=
+          std::max<std::int64_t>(step - count % step - std::max(slack, shared), 0) * (move / step);
     }
     return buffer.furthest.offset < whole ? std::optional(whole - surplus) : std::nullopt;
   }
 
   void check(eval::ObjectId id, const Buffer& buffer, std::int64_t end) {
     const Witness& witness = buffer.furthest;
-    // Where a guard keeps the spare threads from the data, what they still write is their own.
-    if (witness.offset < end || (lastHasGuard_ && buffer.isWritten && !witness.isGuarded) ||
+    if (witness.offset < end || (lastHasGuard_ && buffer.isWritten && witness.mayBeOwn) ||
         reporter.hasReported(CheckId::GlobalOutOfBounds, witness.site))
       return;
     const eval::Dim3 last = lastBlock();

@@ -18,6 +18,42 @@ void LoadedIndices::cover(const eval::Access& access, const Scalar& first, const
   summary.since = evaluation_.now();
   summary.covered += access.size * (access.address.isUniform() ? 1 : lanes);
   summary.lastWrite = touch;
+  if (const Touch reader = log_.other(summary.picked, touch);
+      isRefilled(first.object) && log_.areConcurrent(reader, touch))
+    log_.record({reader, touch, first, access.size});
+}
+
+bool LoadedIndices::isRefilled(eval::ObjectId id) {
+  const eval::Object& object = evaluation_.object(id);
+  return object.space == eval::Space::Shared && !object.size.is(Scalar::Unknown) &&
+         object.size.bits > 0 && summaries_[id].covered >= object.size.bits;
+}
+
+void LoadedIndices::readOnePlace(const eval::Access& access, const Touch& touch, int lanes) {
+  const Scalar& address = access.address.uniform();
+  Summary& summary = summaries_[address.object];
+  if (evaluation_.object(address.object).space != eval::Space::Shared) {
+    // A row of the block's own is told by its start, which is not that of the buffer.
+    if (!address.is(Scalar::Imprecise) && address.bits > 0 && touch.isCertain)
+      std::tie(summary.picked, summary.row) = std::pair(touch, address);
+    return;
+  }
+  if (!touch.isCertain || lanes < evaluation_.block()->threads || lanes <= eval::kLanesPerWarp)
+    return;
+  summary.picked = touch;
+  if (const Touch reader = log_.other(touch, summary.lastWrite);
+      isRefilled(address.object) && log_.areConcurrent(summary.lastWrite, reader))
+    log_.record({summary.lastWrite, reader, address, access.size});
+}
+
+void LoadedIndices::overwriteRow(const eval::Access& access, const Scalar& first,
+                                 const Touch& touch) {
+  const Summary& summary = summaries_[first.object];
+  const Scalar& last = access.address[touch.lane];
+  if (first.is(Scalar::FromBlockIdx) && !first.is(Scalar::Unknown) && touch.isCertain &&
+      first.bits == summary.row.bits && last.bits > first.bits &&
+      log_.areConcurrent(summary.picked, touch))
+    log_.record({summary.picked, touch, last, access.size});
 }
 
 void LoadedIndices::scatter(const eval::Access& access, const Scalar& address, const Touch& touch,
@@ -26,8 +62,7 @@ void LoadedIndices::scatter(const eval::Access& access, const Scalar& address, c
   const eval::Object& object = evaluation_.object(address.object);
   const std::int64_t size = object.size.known().value_or(INT64_MAX);
   const bool isShared = object.space == eval::Space::Shared;
-  if (isShared && !object.size.is(Scalar::Unknown) && object.size.bits > 0 &&
-      summary.covered >= object.size.bits &&
+  if (isRefilled(address.object) &&
       log_.areConcurrent(summary.lastWrite, log_.other(touch, summary.lastWrite)))
     log_.record({summary.lastWrite, log_.other(touch, summary.lastWrite), address, access.size});
   if (isShared && access.kind != AccessKind::Read && lanes > eval::kLanesPerWarp)

@@ -17,6 +17,10 @@ public:
   /// An access by many threads, each at an index that it read from memory.
   void scatter(const eval::Access& access, const eval::Scalar& address, const Touch& touch,
                int lanes);
+  /// A read of one unknown place by that many lanes.
+  void readOnePlace(const eval::Access& access, const Touch& touch, int lanes);
+  /// A write to global memory by several warps, of which `touch` is the last thread's.
+  void overwriteRow(const eval::Access& access, const eval::Scalar& first, const Touch& touch);
 
 private:
   struct Summary {
@@ -26,7 +30,14 @@ private:
     Touch lastWrite;
     /// The last write or atomic at an index that was read from memory.
     Touch scattered;
+    /// The last read of one unknown place: in shared memory by several warps, and in global memory
+    /// at a loaded index into the row that starts at `row`.
+    Touch picked;
+    eval::Scalar row;
   };
+
+  /// Whether the threads have written all of the object since the last barrier.
+  bool isRefilled(eval::ObjectId id);
 
   RaceLog& log_;
   const eval::Evaluation& evaluation_;

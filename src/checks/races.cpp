@@ -31,6 +31,9 @@ struct Shadow {
   /// The last read that many threads make if an unknown condition of their own lets them.
   Touch broadcast;
   std::array<Touch, 2> reads;
+  /// The last read, and the last write or atomic, whose loaded index leads here if it is 0.
+  Touch loadedRead;
+  Touch loadedWrite;
   std::uint64_t value = 0;
   std::uint8_t valueFlags = 0;
   /// Whether several threads wrote what may be one value, so that each may read its own.
@@ -144,6 +147,12 @@ public:
       return Touch{operation, static_cast<std::uint16_t>(lane),
                    !path.dataDependent.has(lane) && !path.uncertain.has(lane)};
     };
+    if (isShared && first.is(Scalar::Varies) &&
+        access.address.isUniform() != first.is(Scalar::Indexed))
+      (lanes & path.certain()).forEach([&](int lane) { visitLoaded(access, touchBy(lane)); });
+    if (access.address.isUniform() && first.is(Scalar::Unknown) && !first.is(Scalar::Varies) &&
+        access.kind == AccessKind::Read)
+      loadedIndices_.readOnePlace(access, touchBy(lanes.first()), lanes.count());
     if (access.address.isUniform() && first.is(Scalar::Varies)) {
       if (!first.is(Scalar::Imprecise | Scalar::Indexed) &&
           (lanes - path.uncertain).count() > eval::kLanesPerWarp / 2)
@@ -152,6 +161,8 @@ public:
     }
     if (isShared)
       loadedIndices_.cover(access, first, touchBy(lanes.first()), lanes.count());
+    else if (access.kind == AccessKind::Write && lanes.count() > eval::kLanesPerWarp)
+      loadedIndices_.overwriteRow(access, first, touchBy(lanes.last()));
 
     const int last = lanes.last();
     const bool onlyEnds = access.address.isUniform() && access.kind != AccessKind::Write;
@@ -210,6 +221,12 @@ private:
     const auto race = [&](const Touch& earlier) {
       log_.record({earlier, touch, access.address[touch.lane], access.size});
     };
+    if (access.kind != AccessKind::Atomic && touch.isCertain &&
+        log_.areConcurrent(shadow.loadedWrite, touch))
+      race(shadow.loadedWrite);
+    else if (access.kind == AccessKind::Write && touch.isCertain &&
+             log_.areConcurrent(shadow.loadedRead, touch))
+      race(shadow.loadedRead);
     const bool followsWrite = log_.areConcurrent(shadow.write, touch);
     const std::uint32_t warp = 1U << (touch.lane / eval::kLanesPerWarp);
     if (access.kind == AccessKind::Read) {
@@ -272,6 +289,21 @@ private:
       shadow.value = eval::digest(value);
       shadow.valueFlags = value.flags;
     }
+  }
+
+  /// The data may be 0, and the thread then comes to the start of its table or of its own part. Two
+  /// such accesses are not compared: their indices may be unique.
+  void visitLoaded(const eval::Access& access, const Touch& touch) {
+    const Scalar& address = access.address[touch.lane];
+    if (address.is(Scalar::Imprecise | Scalar::Assumed) || address.bits < 0)
+      return;
+    const Scalar start = Scalar::pointer(address.object, address.bits);
+    Shadow& shadow = shadowOf(start, &summaries_[start.object]);
+    const Touch read = access.kind == AccessKind::Write ? shadow.reads[0] : Touch();
+    for (const Touch& earlier : {shadow.isAgreed ? Touch() : shadow.write, read})
+      if (earlier.isCertain && log_.areConcurrent(earlier, touch))
+        log_.record({earlier, touch, start, access.size});
+    (access.kind == AccessKind::Read ? shadow.loadedRead : shadow.loadedWrite) = touch;
   }
 
   /// A block that clears a counter or a flag may be late, whatever it takes for another to set it.

@@ -68,9 +68,13 @@ private:
   /// Whether nothing but the loaded index tells the places of two threads or blocks apart.
   bool mayCollide(const eval::Access& access, const Scalar& first) {
     const eval::Path& path = evaluation.path();
+    // Neighbours that start at one place share a table, as those of a warp may.
+    if (const int lane = path.active.first();
+        first.is(Scalar::Varies) && !access.address.isUniform())
+      return target(access).space == eval::Space::Shared && path.active.last() > lane &&
+             path.active.has(lane + 1) && access.address[lane + 1] == first;
     if (first.is(Scalar::Varies))
-      return access.address.isUniform() && !first.is(Scalar::Indexed) &&
-             (path.active - path.singledOut).count() > 1;
+      return !first.is(Scalar::Indexed) && (path.active - path.singledOut).count() > 1;
     const auto& [block, place] =
         firstPlaces_.try_emplace(access.site.statement, evaluation.block()->number, first)
             .first->second;

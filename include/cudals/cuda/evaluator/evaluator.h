@@ -28,6 +28,8 @@ struct RunOptions {
   bool hasBlockSizes = false;
   /// Whether `main` runs without command-line arguments, rather than with unknown ones.
   bool defaultArguments = true;
+  /// Whether the host's tests of its caller's pointers go both ways, rather than find them set.
+  bool mayLackPointers = false;
   /// For the host's code. A step is about one operation in one thread.
   std::int64_t hostSteps = 0;
   /// For one launch; and for all launches of a kernel or of a template's instances, in all runs.
@@ -81,6 +83,8 @@ struct RunSummary {
   std::vector<KernelRun> kernelRuns;
   /// Whether a grid is a quotient of a stand-in size.
   bool dividesStandIn = false;
+  /// Whether the host has compared a pointer of its caller's with null.
+  bool testsCallersPointer = false;
   std::vector<SuspectInputs> suspects;
   /// Where the code shows that any sizes are meant, and how large the buffers then are: sets of
   /// sizes so small that whole grids can be run. In the first they are all equal, and in the others

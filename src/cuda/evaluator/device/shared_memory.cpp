@@ -132,6 +132,7 @@ void DeviceRun::pokeShared(ObjectId id, const Value& address, std::int64_t size,
     memory[value[firstActive()].object].escaped = true;
     return;
   }
+  keepsStarts_ = !watchesValues_;
   SharedContents& contents = shared_[id];
   contents.version = memory.freshTerm();
   contents.flags |=

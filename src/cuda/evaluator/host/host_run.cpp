@@ -28,6 +28,7 @@ constexpr std::size_t kMostInitializers = 16;
 /// Makes the identities of a function's inputs, which are the same in each of its runs.
 constexpr std::uint64_t kParameters = 0x51;
 constexpr std::uint64_t kUnseenStream = 0x61;
+constexpr std::uint64_t kPresence = 0x71;
 /// The sizes of an earlier call are this part of the present ones.
 constexpr std::int64_t kEarlierPart = 4;
 
@@ -325,10 +326,19 @@ std::optional<bool> HostRun::settledTruthOf(const Scalar& condition) {
   return isSettled ? std::optional(*truth != 0) : std::nullopt;
 }
 
-/// A buffer that is made when it is first needed matters only during a capture, which forbids that.
-bool HostRun::mayBeUnallocated(const Expr& written, const Scalar& pointer) const {
-  return runtime.capturing && memory[pointer.object].space == Space::Foreign &&
-         isa<MemberExpr>(written.IgnoreParenImpCasts());
+std::optional<Scalar> HostRun::presenceOf(const Scalar& pointer, const Expr* written) {
+  const Object& target = memory[pointer.object];
+  if (!pointer.object || target.space != Space::Foreign)
+    return std::nullopt;
+  // A buffer that is made when it is first needed matters during a capture, which forbids that.
+  if (runtime.capturing && written != nullptr && isa<MemberExpr>(written->IgnoreParenImpCasts()))
+    return fresh(0);
+  if (target.allocator != Allocator::None || startsAtMain_)
+    return std::nullopt;
+  summary_.testsCallersPointer = true;
+  return world.options.mayLackPointers
+             ? std::optional(Scalar::unknown(mix(pointer.object, kPresence), 0))
+             : std::nullopt;
 }
 
 void HostRun::assumeAlways(const Scalar& truth) {
@@ -414,9 +424,12 @@ Value HostRun::assumeWorst(Call& call) {
 }
 
 void HostRun::computed(BinaryOperatorKind op, NumberType, const Value& left, const Value& right,
-                       Value&) {
+                       Value& result) {
   const Scalar& a = left.uniform();
   const Scalar& b = right.uniform();
+  if (BinaryOperator::isEqualityOp(op) && (a.isNull() || b.isNull()))
+    if (const std::optional<Scalar> presence = presenceOf(a.isNull() ? b : a, nullptr))
+      result = calculate(op, *presence, Scalar::integer(0));
   dividedSources_ |= op == BO_Rem || op == BO_And ? a.sources : 0;
   if (BinaryOperator::isEqualityOp(op))
     tensors.noteEqualityTest(a, b);

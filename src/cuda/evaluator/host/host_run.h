@@ -48,10 +48,14 @@ struct LaunchHistory {
   std::map<std::pair<const clang::Stmt*, const clang::FunctionDecl*>, Record> records;
   /// By the kernel as it is written.
   llvm::DenseMap<const clang::FunctionDecl*, std::int64_t> spentSteps;
-  /// For a launch and a kernel as they are written, and for `isRagged` and `hasBlockSizes`: a hash
-  /// of the sizes among the template arguments of each instance that was met.
-  std::map<std::tuple<clang::SourceLocation, clang::SourceLocation, bool, bool>,
-           std::set<std::uint64_t>>
+  struct Instances {
+    /// For each, a hash of the sizes among its template arguments.
+    std::set<std::uint64_t> sizes;
+    std::set<Dim3> blocks;
+  };
+  /// Those that were met: for a launch and a kernel as they are written, and for `isRagged` and
+  /// `hasBlockSizes`.
+  std::map<std::tuple<clang::SourceLocation, clang::SourceLocation, bool, bool>, Instances>
       searched;
   /// The launches that `RunSummary::blockSizes` are for.
   std::set<const clang::Stmt*> unshaped;
@@ -98,7 +102,7 @@ private:
   std::optional<Value> callModel(Call& call) override;
   bool canFollow(const Call& call) const override;
   std::optional<bool> settledTruthOf(const Scalar& condition) override;
-  bool mayBeUnallocated(const clang::Expr& written, const Scalar& pointer) const override;
+  std::optional<Scalar> presenceOf(const Scalar& pointer, const clang::Expr* written) override;
   Value runAssembly(const clang::GCCAsmStmt& statement, llvm::ArrayRef<Value> inputs) override;
   Value addressOfGlobal(const clang::VarDecl& variable) override;
   bool isUntouched(const clang::VarDecl& variable) const override;

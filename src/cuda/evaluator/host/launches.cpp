@@ -284,14 +284,16 @@ bool HostRun::isWanted(const Launch& launch, const LaunchSizes& sizes) const {
 }
 
 /// Whether the launch gets its other scenarios now. Of a dispatch over types one arm stands for
-/// all. Of one over sizes the first does, the second, the fourth and so on.
+/// all. Of one over sizes the first does, the second, the fourth and so on, and each with a new
+/// block.
 bool HostRun::isDueForSearch(const Launch& launch) {
   const SourceLocation written =
       program.unit().sourceManager().getSpellingLoc(launch.site.statement->getBeginLoc());
   auto& met = history_.searched[{written, launch.kernel->getLocation(), world.options.isRagged,
                                  world.options.hasBlockSizes}];
-  return met.insert(sizesInTemplateArgumentsOf(*launch.kernel)).second &&
-         std::has_single_bit(met.size());
+  const bool hasNewBlock = met.blocks.insert(shapeOf(launch)).second;
+  return met.sizes.insert(sizesInTemplateArgumentsOf(*launch.kernel)).second &&
+         (hasNewBlock || std::has_single_bit(met.sizes.size()));
 }
 
 /// For a launch whose block or whose kernel the sizes choose in a way that was not recorded.

@@ -287,9 +287,9 @@ Value Interpreter::evaluateCast(const CastExpr& conversion) {
         (from.kind == to.kind ||
          (from.kind == NumberType::Kind::Unsigned && to.bytes > from.bytes)))
       return value;
-    if (conversion.getCastKind() == CK_PointerToBoolean &&
-        mayBeUnallocated(*operand, value.uniform()))
-      return fresh(0);
+    if (conversion.getCastKind() == CK_PointerToBoolean)
+      if (const std::optional<Scalar> presence = presenceOf(value.uniform(), operand))
+        return *presence;
     // PTX takes an address in shared memory as 32 bits.
     if (from.isInteger() && to.isInteger() && to.bytes >= 4 &&
         memory[value[firstActive()].object].space == Space::Shared)

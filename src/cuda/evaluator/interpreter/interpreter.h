@@ -126,9 +126,10 @@ protected:
   virtual bool canFollow(const Call&) const { return true; }
   /// Which way an unknown condition goes, if those on the way here settle that.
   virtual std::optional<bool> settledTruthOf(const Scalar&) { return std::nullopt; }
-  /// Whether a test of the pointer goes both ways, although it is taken to point to something.
-  virtual bool mayBeUnallocated(const clang::Expr&, const Scalar& /*pointer*/) const {
-    return false;
+  /// An unknown, if a test of the pointer goes both ways although it is taken to point to
+  /// something.
+  virtual std::optional<Scalar> presenceOf(const Scalar& /*pointer*/, const clang::Expr*) {
+    return std::nullopt;
   }
   /// As in `Path::isPartedByData`, for the value of a condition in one thread.
   virtual bool partsThreads(const Scalar&) const { return false; }
@@ -240,6 +241,9 @@ protected:
   /// Whether the innermost loop is known to end after this iteration.
   bool inLastIteration_ = false;
   bool watchesValues_ = false;
+  /// Whether data plus a number of each thread's own stays apart by thread. That costs steps, and
+  /// matters only for an index into shared memory.
+  bool keepsStarts_ = false;
   std::uint32_t lastBarrier_ = 0;
   /// When a value was last read through which threads may wait for each other.
   std::uint32_t lastSignal_ = 0;
@@ -356,16 +360,18 @@ Value Interpreter::generate(Function&& compute) {
   Scalar first = compute(firstActive_);
   bool allEqual = true;
   bool allVary = true;
+  bool keepsStarts = keepsStarts_ && first.is(Scalar::Indexed) && !first.is(Scalar::Imprecise);
   unsigned flags = 0;
   path_.active.forEach([&](int lane) {
     const Scalar scalar = compute(lane);
     allEqual = allEqual && scalar == first;
     allVary = allVary && scalar.is(Scalar::Varies) && scalar.object == first.object;
+    keepsStarts = keepsStarts && scalar.term == first.term;
     flags |= scalar.flags;
     result.set(lane, scalar);
   });
   first.flags = flags;
-  return allEqual || allVary ? Value(first) : result;
+  return allEqual || (allVary && !keepsStarts) ? Value(first) : result;
 }
 
 template <class Function>
@@ -388,7 +394,20 @@ Value Interpreter::zip(const Value& left, const Value& right, Function&& compute
       result = derive(shared.uniform(), sample, 0);
     if (sample.object || !sample.is(Scalar::Unknown))
       result.flags |= Scalar::Indexed;
-    return result;
+    // A sum has the same term whatever is added, and its `bits` tell where each thread starts.
+    const auto isSum = [&] {
+      const Scalar other = sample.plus(1);
+      return (left.isUniform() ? compute(left.uniform(), other) : compute(other, right.uniform()))
+                 .term == result.term;
+    };
+    if (!keepsStarts_ || shared.uniform().is(Scalar::Imprecise | Scalar::Indexed) ||
+        sample.is(Scalar::Unknown | Scalar::Float) || !isSum())
+      return result;
+    return generate([&](int lane) {
+      Scalar sum = compute(left[lane], right[lane]);
+      sum.flags |= Scalar::Indexed;
+      return sum;
+    });
   }
   return generate([&](int lane) { return compute(left[lane], right[lane]); });
 }

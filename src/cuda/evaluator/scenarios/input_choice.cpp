@@ -12,6 +12,8 @@ using Kind = ExpressionGraph::Node::Kind;
 
 /// The innermost ones, which are those that choose among launches.
 constexpr std::size_t kMostConditions = 48;
+/// How far below its limit a size may have to stay, to be a multiple of something.
+constexpr std::int64_t kLargestDivisor = 64;
 /// For an input of 64 bits: more bytes than any GPU has.
 constexpr std::int64_t kLargestSize = std::int64_t{1} << 40;
 
@@ -85,6 +87,24 @@ bool InputChoice::admits(NodeId input, std::int64_t value) const {
                                                                 : std::nullopt;
     return truth && (*truth != 0) != each.holds;
   });
+}
+
+std::optional<std::int64_t> InputChoice::largestOf(NodeId input) const {
+  SmallVector<NodeId> leaves;
+  for (const Constraint& each : constraints_)
+    if (each.inputs.size() == 1 && each.inputs.front() == input)
+      graph_->addLeaves(each.node, leaves);
+  std::optional<std::int64_t> largest;
+  for (const NodeId leaf : leaves) {
+    const ExpressionGraph::Node& bound = (*graph_)[leaf];
+    if (bound.kind != Kind::Constant || bound.value >= kLargeSize)
+      continue;
+    for (std::int64_t value = bound.value;
+         value > std::max(bound.value - kLargestDivisor - 1, largest.value_or(0)); --value)
+      if (admits(input, value))
+        largest = value;
+  }
+  return largest && largest >= valueOf(input) ? largest : std::nullopt;
 }
 
 bool InputChoice::hasDivisor(NodeId input) const {

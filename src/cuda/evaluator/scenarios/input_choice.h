@@ -42,6 +42,9 @@ public:
   bool isAtLimit(NodeId input) const;
   /// Whether a test against a constant rules out a value that is large, but not huge.
   bool hasLimit(NodeId input) const { return !admits(input, kLargeSize); }
+  /// The largest value that `admits`, for an input that `hasLimit`. Nothing if none is near the
+  /// limit.
+  std::optional<std::int64_t> largestOf(NodeId input) const;
   /// Whether a condition takes its remainder or its low bits.
   bool hasDivisor(NodeId input) const;
   /// Whether a condition depends on the sizes in a way that is not known, as through a call.

@@ -41,6 +41,20 @@ LaunchSizes::LaunchSizes(World& world, ExpressionGraph& graph, const PathConditi
     if (const std::optional<NodeId> node = nodeOf(extent);
         node && areAccepted_ && !isForced(extent) && choice_.valueOf(*node) < 2)
       growToTwoBlocks(*node);
+  for (int axis = 0; axis < 3 && areAccepted_ && world.options.isRagged; ++axis)
+    growToThreeBlocks(axis);
+}
+
+/// It takes a whole second block to show how far each one moves, and then a last one with a rest.
+void LaunchSizes::growToThreeBlocks(int axis) {
+  const std::optional<NodeId> blocks = nodeOf(launch_.grid[axis]);
+  const std::optional<NodeId> quotient = blocks ? graph_.find(*blocks, BO_Div) : std::nullopt;
+  const auto [count, step] = roundingOf(axis);
+  if (!quotient || step == 0 || count % step == 0 || count > 2 * step)
+    return;
+  const NodeId dividend = graph_[*quotient].left;
+  choice_.demand(
+      compare(dividend, BO_GE, choice_.valueOf(dividend).value_or(0) + (2 - count / step) * step));
 }
 
 bool LaunchSizes::roundsDown(NodeId node) const {
@@ -300,7 +314,9 @@ bool LaunchSizes::enlarge(ArrayRef<Scalar> values, HugeSize huge) {
   for (const NodeId leaf : callersInputsOf(values))
     if (const bool isWide = graph_[leaf].input->isWide;
         choice_.valueOf(leaf) > 1 && (isWide || size <= INT32_MAX))
-      choice_.suggest(leaf, huge.isOnlyForWide && !isWide ? kWindow : size);
+      choice_.suggest(leaf, huge.isOnlyForWide && !isWide ? kWindow
+                            : choice_.hasLimit(leaf)      ? choice_.largestOf(leaf).value_or(size)
+                                                          : size);
   if (!choice_.meetConditions())
     return false;
   // One size divided by another, as a tensor's count by its last axis, has not grown yet.

@@ -102,6 +102,7 @@ private:
   bool roundsDown(NodeId node) const;
   void fillVectors(NodeId extent);
   void growToTwoBlocks(NodeId extent);
+  void growToThreeBlocks(int axis);
   std::optional<SuspectInputs> findExcess(SuspectInputs::Limit limit, const Scalar& size,
                                           std::int64_t most,
                                           llvm::ArrayRef<Scalar> numbers = {}) const;

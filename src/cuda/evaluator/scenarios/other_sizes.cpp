@@ -87,7 +87,7 @@ std::optional<LaunchSizes> LaunchSizes::withLargestSizes(ArrayRef<Scalar> values
   LaunchSizes largest = *this;
   for (const NodeId input : callersInputsOf(values))
     if (!choice_.isForced(input) && choice_.hasLimit(input)) {
-      largest.choice_.suggest(input, InputChoice::kLargeSize);
+      largest.choice_.suggest(input, choice_.largestOf(input).value_or(InputChoice::kLargeSize));
       largest.settled_.push_back(input);
     }
   return !largest.settled_.empty() && !choice_.hasHiddenCondition() &&

@@ -1,0 +1,89 @@
+// Faults that take a certain arm of a launcher, or a certain one of the sizes that it admits.
+
+__global__ void scale(float* values, float factor, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n)
+    values[i] *= factor;
+}
+__global__ void clear(float* values, int n) {
+  values[blockIdx.x * blockDim.x + threadIdx.x] = n; // expect: global-out-of-bounds
+}
+void scaleOrClear(float* values, const float* factor, int n) {
+  if (factor == nullptr)
+    clear<<<(n + 255) / 256, 256>>>(values, n);
+  else
+    scale<<<(n + 255) / 256, 256>>>(values, *factor, n);
+}
+
+template <int Room> __global__ void smooth(const float* in, float* out, int width) {
+  float window[Room];
+  for (int k = 0; k < width; ++k)
+    window[k] = in[threadIdx.x + k * blockDim.x]; // expect: local-out-of-bounds local-memory
+  out[threadIdx.x] = window[width / 2];
+}
+void smoothOdd(const float* in, float* out, int width) {
+  if (width <= 1 || (width & 1) == 0 || width > 34)
+    return;
+  smooth<17><<<1, 64>>>(in, out, width);
+}
+
+// Two blocks cover the usual sizes, which does not show how far each one moves.
+__global__ void twiceEach(float* values) {
+  for (int part = 0; part < 2; ++part)
+    values[(blockIdx.x * 2 + part) * blockDim.x + threadIdx.x] = 0; // expect: global-out-of-bounds
+}
+void clearInLargeTiles(float* values, int n) { twiceEach<<<(n + 2047) / 2048, 1024>>>(values); }
+
+__global__ void neighbourSums(const float* in, float* out, int n) {
+  __shared__ float tile[256];
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  tile[threadIdx.x] = i < n ? in[i] : 0;
+  __syncthreads();
+  out[i] = tile[threadIdx.x] + tile[threadIdx.x ^ 1]; // expect: global-out-of-bounds
+}
+void sumNeighbours(const float* in, float* out, int n) {
+  neighbourSums<<<(n + 255) / 256, 256>>>(in, out, n);
+}
+
+__global__ void firstOfRows(const float* rows, float* out, int n) {
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += blockDim.x * gridDim.x) {
+    const int row = i / 4;
+    rows += row * 5; // expect: global-out-of-bounds
+    out[i] = rows[0];
+  }
+}
+__global__ void firstOfOwnRows(const float* rows, float* out, int n) {
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += blockDim.x * gridDim.x) {
+    const float* own = rows;
+    own += i / 4 * 5;
+    out[i] = own[0];
+  }
+}
+// The grid has a thread for each element, so there is no second round.
+__global__ void firstOfRowsOnce(const float* rows, float* out, int n) {
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += blockDim.x * gridDim.x) {
+    rows += i / 4 * 5;
+    out[i] = rows[0];
+  }
+}
+void takeFirst(const float* rows, float* out, int n) {
+  const int blocks = (n + 255) / 256;
+  firstOfRows<<<min(blocks, 4096), 256>>>(rows, out, n);
+  firstOfOwnRows<<<min(blocks, 4096), 256>>>(rows, out, n);
+  firstOfRowsOnce<<<blocks, 256>>>(rows, out, n);
+}
+
+template <int Threads> __global__ void stage(float* out) {
+  extern __shared__ float staged[];
+  staged[0] = 1;
+  out[threadIdx.x] = Threads;
+}
+#define STAGE(threads) stage<threads><<<1, threads, (length + 1) * 16>>>(out)
+void stageByLength(float* out, int length) {
+  if (length < 32)
+    STAGE(64);
+  else if (length < 1024)
+    STAGE(128);
+  else
+    STAGE(256); // expect: launch-shared-memory
+}
