@@ -20,6 +20,8 @@ constexpr Side kDevice{.locals = Space::Private,
 constexpr std::int64_t kLoopsPerRest = 3;
 /// The widest of the toolkit's numbers and vectors.
 constexpr std::int64_t kLargestValue = 16;
+/// A size's remainder by more than this is that of a warp or a tile, whose vectors may be whole.
+constexpr std::int64_t kLongestUnrolling = 8;
 constexpr std::int64_t kLargestLoadedIndex = 1 << 17;
 
 /// As the functions of `<cmath>` do.
@@ -264,7 +266,11 @@ void DeviceRun::computed(BinaryOperatorKind op, NumberType, const Value& left, c
   if (const Scalar& quotient = result.uniform();
       op == BO_Div && quotient.is(Scalar::Assumed) && right.uniform().sources != 0 &&
       !quotient.is(Scalar::Unknown | Scalar::FromBlockIdx | Scalar::Float) && quotient.bits <= 1)
-    grid_.effects.smallDividends |= left.uniform().sources & ~right.uniform().sources;
+    grid_.effects.uses.smallDividends |= left.uniform().sources & ~right.uniform().sources;
+  if (const std::int64_t by = right.uniform().known().value_or(0);
+      (op == BO_Rem || op == BO_And) && by != 0 && std::abs(by) <= kLongestUnrolling &&
+      !left.uniform().is(Scalar::Unknown | Scalar::FromBlockIdx))
+    grid_.effects.uses.withTails |= left.uniform().sources;
   if (op == BO_Rem && isRunning())
     grid_.wrapsBlockIndex |= left[firstActive()].is(Scalar::FromBlockIdx);
   if (op == BO_Sub && right.isUniform() && left.isUniform())

@@ -31,6 +31,15 @@ struct LaunchSummary {
   std::int64_t steps = 0;
 };
 
+/// What a kernel does with the stand-in sizes that calls for other values, as bits of their
+/// sources.
+struct UsesOfSizes {
+  /// Those that it divides by others, with 0 or 1 for a result.
+  std::uint16_t smallDividends = 0;
+  /// Those of which it takes the lowest bits, as a loop does that has a tail for the odd elements.
+  std::uint16_t withTails = 0;
+};
+
 /// What the host's next steps depend on.
 struct KernelEffects {
   using Writes = llvm::MapVector<ObjectId, Extent>;
@@ -43,8 +52,7 @@ struct KernelEffects {
   bool isExhaustive = false;
   /// The objects of which each block writes the next part, so that `writes` covers all blocks'.
   llvm::SmallDenseSet<ObjectId, 4> writtenInOrder;
-  /// The stand-ins that the kernel divides by others, with 0 or 1 for a result.
-  std::uint16_t smallDividends = 0;
+  UsesOfSizes uses;
   KernelRun run;
   std::int64_t steps = 0;
 };

@@ -36,8 +36,7 @@ void HostRun::countLaunch(Launch launch, ArrayRef<Value> arguments, LaunchSizes 
                     });
   if (!counts.hasShape)
     return;
-  const FunctionDecl* written = kernel->getTemplateInstantiationPattern();
-  std::int64_t& spent = history_.spentSteps[(written ? written : kernel)->getCanonicalDecl()];
+  std::int64_t& spent = history_.spentSteps(*kernel, world.options.isRagged);
   const std::int64_t allowed = world.options.countingSteps;
   summary.steps = std::min(allowed, kCountedLaunchesPerKernel * allowed - spent);
   summary.launch.scenario = Scenario::Usual;

@@ -46,8 +46,13 @@ struct LaunchHistory {
     llvm::SmallDenseSet<unsigned, 4> writtenPointers;
   };
   std::map<std::pair<const clang::Stmt*, const clang::FunctionDecl*>, Record> records;
-  /// By the kernel as it is written.
-  llvm::DenseMap<const clang::FunctionDecl*, std::int64_t> spentSteps;
+  /// What the kernel as it is written has spent. Ragged sizes have steps of their own, since a
+  /// large kernel would have none left for them.
+  std::int64_t& spentSteps(const clang::FunctionDecl& kernel, bool isRagged) {
+    const clang::FunctionDecl* written = kernel.getTemplateInstantiationPattern();
+    return spent[{(written ? written : &kernel)->getCanonicalDecl(), isRagged}];
+  }
+  std::map<std::pair<const clang::FunctionDecl*, bool>, std::int64_t> spent;
   struct Instances {
     /// For each, a hash of the sizes among its template arguments.
     std::set<std::uint64_t> sizes;
@@ -144,11 +149,11 @@ private:
   void runSecondRound(Launch launch, llvm::ArrayRef<Value> arguments, const LaunchSizes& sizes,
                       const LaunchSummary& usual);
   void runOtherSizes(Launch launch, llvm::ArrayRef<Value> arguments, const LaunchSizes& sizes,
-                     const LaunchSummary& usual);
+                     const LaunchSummary& usual, std::uint16_t withTails);
   void runLargerQuotients(Launch launch, llvm::ArrayRef<Value> arguments, const LaunchSizes& sizes,
                           const LaunchSummary& usual, std::uint16_t dividends);
   void runOtherScenarios(Launch launch, llvm::ArrayRef<Value> arguments, LaunchSizes sizes,
-                         std::uint16_t smallDividends);
+                         UsesOfSizes uses);
   void runOddMultiples(Launch launch, llvm::ArrayRef<Value> arguments, const LaunchSizes& sizes,
                        const LaunchSummary& usual);
   void runNullArguments(Launch launch, llvm::ArrayRef<Value> arguments, const LaunchSizes& sizes);

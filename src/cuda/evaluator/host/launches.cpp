@@ -251,8 +251,7 @@ KernelEffects HostRun::runScenario(const LaunchSummary& summary, const LaunchSiz
 KernelEffects HostRun::runWithinBudget(LaunchSummary& summary, const LaunchSizes& sizes,
                                        std::size_t repeats) {
   const FunctionDecl* kernel = summary.launch.kernel;
-  const FunctionDecl* written = kernel->getTemplateInstantiationPattern();
-  std::int64_t& spent = history_.spentSteps[(written ? written : kernel)->getCanonicalDecl()];
+  std::int64_t& spent = history_.spentSteps(*kernel, world.options.isRagged);
   const std::int64_t steps =
       std::min(world.options.stepsPerLaunch >> repeats, (world.options.stepsPerKernel - spent) / 2);
   summary.steps = steps >= kFewestSteps ? steps : 0;
@@ -391,7 +390,7 @@ void HostRun::launch(Launch asked, const Scalar& stream, ArrayRef<Value> argumen
           summary_.suspects,
           sizes.findSuspects(ArrayRef(summary.given).drop_front(kGivenByConfiguration)));
     if (hasBody)
-      runOtherScenarios(asked, arguments, sizes, effects.smallDividends);
+      runOtherScenarios(asked, arguments, sizes, effects.uses);
     if (hasBody && !world.options.isRagged)
       proposeSmallSizes(summary, sizes);
   }

@@ -107,7 +107,7 @@ void HostRun::runLargerQuotients(Launch launch, ArrayRef<Value> arguments, const
 }
 
 void HostRun::runOtherSizes(Launch launch, ArrayRef<Value> arguments, const LaunchSizes& sizes,
-                            const LaunchSummary& usual) {
+                            const LaunchSummary& usual, std::uint16_t withTails) {
   launch.scenario = Scenario::OtherSizes;
   std::vector<SmallVector<Scalar>> seen;
   const auto run = [&](const LaunchSizes& other) {
@@ -129,7 +129,8 @@ void HostRun::runOtherSizes(Launch launch, ArrayRef<Value> arguments, const Laun
     run(other);
   for (const Uneven which : {Uneven::Meant, Uneven::MeantAndUnequal, Uneven::All}) {
     launch.areSizesMeant = which != Uneven::All;
-    if (const std::optional<LaunchSizes> uneven = sizes.withUnevenSizes(usual.given, which))
+    if (const std::optional<LaunchSizes> uneven =
+            sizes.withUnevenSizes(usual.given, which, withTails))
       run(*uneven);
   }
 }
@@ -206,7 +207,7 @@ void HostRun::runHugeSizes(Launch launch, ArrayRef<Value> arguments, const Launc
 
 /// Their effects are dropped: the host goes on from those of the usual scenario.
 void HostRun::runOtherScenarios(Launch launch, ArrayRef<Value> arguments, LaunchSizes sizes,
-                                std::uint16_t smallDividends) {
+                                UsesOfSizes uses) {
   launch.scenario = Scenario::GuessedBlock;
   const std::optional<bool> isGuessed = chooseMissingBlock(launch, sizes);
   if (!isGuessed)
@@ -217,12 +218,12 @@ void HostRun::runOtherScenarios(Launch launch, ArrayRef<Value> arguments, Launch
     return;
   usual.steps = world.options.stepsPerLaunch / 4;
   if (*isGuessed)
-    smallDividends = runScenario(usual, sizes).smallDividends;
+    uses = runScenario(usual, sizes).uses;
   if (world.options.isRagged)
     return;
   runSecondRound(launch, arguments, sizes, usual);
-  runLargerQuotients(launch, arguments, sizes, usual, smallDividends);
-  runOtherSizes(launch, arguments, sizes, usual);
+  runLargerQuotients(launch, arguments, sizes, usual, uses.smallDividends);
+  runOtherSizes(launch, arguments, sizes, usual, uses.withTails);
   runOddMultiples(launch, arguments, sizes, usual);
   runNullArguments(launch, arguments, sizes);
   runHugeSizes(launch, arguments, sizes, usual);

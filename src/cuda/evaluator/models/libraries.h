@@ -18,6 +18,8 @@ std::optional<Value> callCooperativeGroups(DeviceRun& run, Call& call);
 std::optional<Value> callBlockPrimitive(DeviceRun& run, Call& call);
 /// libcu++'s atomics, barriers, pipelines and asynchronous copies.
 std::optional<Value> callSynchronization(DeviceRun& run, Call& call);
+/// Tells the observers of an mbarrier's own word, which one thread sets up and the others then use.
+void announceBarrierState(DeviceRun& run, const Site& site, const Value& address, bool setsUp);
 /// Starts a copy into shared memory by a `memcpy_async` whose destination is the argument `first`.
 void startAsyncCopy(DeviceRun& run, const Call& call, std::size_t first);
 /// What a bulk copy of unknown size writes at least.

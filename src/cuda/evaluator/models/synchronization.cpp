@@ -78,6 +78,18 @@ std::optional<Value> callPipeline(DeviceRun& run, const Call& call) {
 
 } // namespace
 
+void announceBarrierState(DeviceRun& run, const Site& site, const Value& address, bool setsUp) {
+  constexpr std::int64_t kBytes = 8;
+  const Value count = Scalar::integer(0);
+  if (run.memory[address[run.firstActive()].object].space == Space::Shared)
+    run.announce({.site = site,
+                  .kind = setsUp ? AccessKind::Write : AccessKind::Atomic,
+                  .address = address,
+                  .size = kBytes,
+                  .value = &count,
+                  .isSample = true});
+}
+
 void startAsyncCopy(DeviceRun& run, const Call& call, std::size_t first) {
   const Value destination = call.value(first);
   const Expr* size = call.source(first + 2);
@@ -125,6 +137,11 @@ std::optional<Value> callSynchronization(DeviceRun& run, Call& call) {
                Access{site, AccessKind::Write, destination, kSmallestBulkCopy});
     return Value();
   }
+  if (name == "init" && !call.self && call.arguments.size() >= 2)
+    announceBarrierState(run, site, call.arguments[0], true);
+  else if (className.contains("barrier") && call.self &&
+           (name.starts_with("arrive") || name.contains("wait")))
+    announceBarrierState(run, site, *call.self, false);
   const bool arrives = (className.contains("barrier") && name == "arrive") ||
                        name == "barrier_arrive_tx" || name.starts_with("mbarrier_arrive");
   if (!arrives)

@@ -52,7 +52,9 @@ public:
   /// For each other constant that the host may choose as the block: sizes that make it do so.
   std::vector<LaunchSizes> withOtherBlocks() const;
   /// Small sizes that no block divides, as far as the conditions allow. Nothing if none changes.
-  std::optional<LaunchSizes> withUnevenSizes(llvm::ArrayRef<Scalar> values, Uneven which) const;
+  /// The stand-ins with a bit in `odd` do not fill their last vector either.
+  std::optional<LaunchSizes> withUnevenSizes(llvm::ArrayRef<Scalar> values, Uneven which,
+                                             std::uint16_t odd) const;
 
   /// The largest that the host's tests admit, for those inputs of `values` that they limit.
   std::optional<LaunchSizes> withLargestSizes(llvm::ArrayRef<Scalar> values) const;

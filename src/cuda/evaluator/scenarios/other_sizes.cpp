@@ -15,6 +15,8 @@ constexpr std::int64_t kLongUnevenSize = 296;
 /// What is left for the last block of a grid that is rounded up: this, or a warp if the block takes
 /// more than that.
 constexpr std::int64_t kRest = 8;
+/// Beyond whole vectors of 2, 4 or 8.
+constexpr std::int64_t kTail = 3;
 /// For a block that follows a size, best first: some warps and a half, or an odd number of them.
 constexpr std::array<std::int64_t, 4> kUnevenRows{144, 160, 80, 96};
 constexpr std::array<std::int64_t, 1> kUnevenColumns{3};
@@ -132,8 +134,8 @@ std::optional<LaunchSizes> LaunchSizes::withOddMultiples(ArrayRef<Scalar> values
                                                              : std::nullopt;
 }
 
-std::optional<LaunchSizes> LaunchSizes::withUnevenSizes(ArrayRef<Scalar> values,
-                                                        Uneven which) const {
+std::optional<LaunchSizes> LaunchSizes::withUnevenSizes(ArrayRef<Scalar> values, Uneven which,
+                                                        std::uint16_t odd) const {
   SmallVector<NodeId> leaves = callersInputsOf(values);
   llvm::erase_if(leaves, [&](NodeId leaf) {
     return choice_.valueOf(leaf) <= 1 || leaf == nodeOf(launch_.sharedBytes) ||
@@ -153,11 +155,12 @@ std::optional<LaunchSizes> LaunchSizes::withUnevenSizes(ArrayRef<Scalar> values,
   for (const auto& [place, input] : llvm::enumerate(leaves)) {
     const std::int64_t step = stepOfRounding(input);
     const std::int64_t rest = step > kLanesPerWarp ? kLanesPerWarp : kRest;
-    if (step > kRest)
-      uneven.choice_.suggest(
-          input, step + (differ && place % 2 == 1 && 2 * rest < step ? 2 * rest : rest));
-    else
-      uneven.choice_.suggest(input, differ ? kLongUnevenSize : kUnevenSize);
+    const std::int64_t size =
+        step > kRest ? step + (differ && place % 2 == 1 && 2 * rest < step ? 2 * rest : rest)
+        : differ     ? kLongUnevenSize
+                     : kUnevenSize;
+    const bool isOdd = (graph_[input].scalar.sources & odd) != 0 && !start_.hasDivisor(input);
+    uneven.choice_.suggest(input, isOdd ? size + kTail : size);
   }
   if (leaves.size() < (differ ? 2 : 1) || !uneven.choice_.meetConditions())
     return std::nullopt;

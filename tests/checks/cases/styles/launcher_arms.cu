@@ -87,3 +87,27 @@ void stageByLength(float* out, int length) {
   else
     STAGE(256); // expect: launch-shared-memory
 }
+
+// A loop with a tail is meant for any count.
+template <int Mask> __global__ void sumByFours(const float* in, float* out, int count) {
+  __shared__ float staged[64];
+  const int taken = min(count, 64);
+  if (threadIdx.x < taken)
+    staged[threadIdx.x] = in[threadIdx.x];
+  __syncthreads();
+  const int whole = taken & ~Mask;
+  float sum = 0;
+  for (int k = 0; k < whole; k += 4)
+    for (int part = 0; part < 4; ++part)
+      if (Mask == 3)
+        sum += staged[k + part];
+      else
+        sum += staged[k + part]; // expect: uninitialized-read
+  for (int k = whole; k < taken; ++k)
+    sum += staged[k];
+  out[threadIdx.x] = sum;
+}
+void sumFew(const float* in, float* out, int count) {
+  sumByFours<3><<<1, 64>>>(in, out, count);
+  sumByFours<2><<<1, 64>>>(in, out, count);
+}

@@ -116,3 +116,27 @@ void run(int* a, int* b, int* c) {
   message<cuda::thread_scope_device, cuda::memory_order_relaxed><<<2, 32>>>(a, b, c);
   message<cuda::thread_scope_block, cuda::memory_order_release><<<2, 32>>>(a, b, c);
 }
+
+__global__ void arriveBeforeSetUp(int* out) {
+  __shared__ BlockBarrier meeting;
+  if (threadIdx.x == 0) init(&meeting, blockDim.x);
+  meeting.arrive_and_wait(); // expect: shared-race
+  out[threadIdx.x] = 1;
+}
+
+template <bool kWaits>
+__global__ void arriveInPtx(int* out) { // partly
+  __shared__ unsigned long long meeting;
+  const unsigned address = __cvta_generic_to_shared(&meeting);
+  if (threadIdx.x == 0) asm volatile("mbarrier.init.shared.b64 [%0], 64;" ::"r"(address));
+  if (kWaits) __syncthreads();
+  if (kWaits) asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(address));
+  else asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(address)); // expect: shared-race
+  out[threadIdx.x] = 1;
+}
+
+void arrive(int* out) {
+  arriveBeforeSetUp<<<1, 64>>>(out);
+  arriveInPtx<true><<<1, 64>>>(out);
+  arriveInPtx<false><<<1, 64>>>(out);
+}
