@@ -63,6 +63,14 @@ public:
       barriers_.push_back({barrier.site, witnesses(), missing});
   }
 
+  /// Threads that skip a barrier and then use shared memory are no spare ones.
+  void deviceAccess(const eval::Access& access) override {
+    if (!barriers_.empty() && target(access).space == eval::Space::Shared)
+      for (SkippedBarrier& earlier : barriers_)
+        earlier.isSettled |= (earlier.missing & sureLanes()).any() &&
+                             (earlier.arrived & evaluation.path().active).any();
+  }
+
   void warpOperation(const eval::WarpOperation& operation) override {
     const Lanes sure = witnesses();
     // The other branch may well hold a `__syncwarp` that meets this one.

@@ -58,6 +58,12 @@ public:
       effects.steps += lastCost;
       if (summary_.launch.scenario == Scenario::HugeSizes && grid_.reversesBlockIndex)
         choose({});
+      // Along the grid's edges, one axis is at its end and the other is not.
+      if (next == 0 && summary_.launch.scenario == Scenario::OtherSizes && block_.readsIndex[0] &&
+          block_.readsIndex[1] && index[0] > 0 && index[1] > 0) {
+        choose({index[0], 0, 0});
+        choose({0, index[1], 0});
+      }
       // With an even number of periods, the middle block starts one, as the first block does.
       if (next == 0 && grid_.wrapsBlockIndex && grid_.extents[0].isKnown())
         choose({extents_[0] / 2, 0, 0});

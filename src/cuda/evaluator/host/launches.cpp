@@ -192,6 +192,15 @@ LaunchSummary HostRun::summarize(Launch launch, ArrayRef<Value> arguments,
                        value.is(Scalar::Varies) ? memory.freshTerm() : value.term + value.bits,
                        Input::Kind::Unknown);
   };
+  // Of a class with long arrays, only the cells that the host has written are looked at.
+  const auto passedInTable = [&](const Cell& cell) -> Value {
+    const Scalar& value = cell.value.uniform();
+    if (value.is(Scalar::Unknown))
+      return cell.value;
+    if (value.isKnown() || value.object || value.is(Scalar::Float) || cell.size < 4)
+      return sizes.resolve(value);
+    return passed(value, cell.size == 4 ? program.context().IntTy : program.context().LongTy);
+  };
   if (const FunctionDecl* kernel = launch.kernel) {
     applyFixedSizes(launch);
     for (const auto& [parameter, argument] : llvm::zip(kernel->parameters(), arguments)) {
@@ -201,11 +210,7 @@ LaunchSummary HostRun::summarize(Launch launch, ArrayRef<Value> arguments,
         cells.push_back({.value = passed(argument.uniform(), parameter->getType())});
       else if (!program.leavesOf(parameter->getType(), leaves, kMostLeaves))
         for (const Cell& cell : memory[argument.uniform().object].state.cells)
-          cells.push_back({cell.offset, cell.size,
-                           cell.value.uniform().is(Scalar::Unknown)
-                               ? cell.value
-                               : sizes.resolve(cell.value.uniform()),
-                           cell.isFill});
+          cells.push_back({cell.offset, cell.size, passedInTable(cell), cell.isFill});
       else
         for (const Leaf& leaf : leaves)
           cells.push_back(
@@ -343,7 +348,9 @@ void HostRun::launch(Launch asked, const Scalar& stream, ArrayRef<Value> argumen
 
   PathConditions conditions = conditions_;
   llvm::append_range(conditions, axioms_);
-  const LaunchSizes sizes(world, expressions_, conditions, asked);
+  LaunchSizes sizes(world, expressions_, conditions, asked);
+  if (world.options.isRagged)
+    sizes.fillUnits(arguments, dividedSources_);
   LaunchSummary summary = summarize(asked, arguments, sizes);
   Launch& launch = summary.launch;
   LaunchHistory::Record& record = history_.records[{launch.site.statement, launch.kernel}];

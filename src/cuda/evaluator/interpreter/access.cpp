@@ -100,7 +100,9 @@ Value Interpreter::load(const Value& address, QualType type, const Stmt* at, boo
       graph_ && name && !value.uniform().isKnown()) {
     if (type->isIntegerType() && namesWarpSize(*name))
       return Scalar::integer(kLanesPerWarp);
-    if (value.uniform().is(Scalar::Assumed))
+    if (value.uniform().is(Scalar::Assumed) &&
+        !program.unit().sourceManager().isInSystemHeader(
+            program.unit().sourceManager().getExpansionLoc(name->getExprLoc())))
       world.noteRead(value.uniform(), *name);
   }
   return value;

@@ -105,6 +105,19 @@ void LaunchSizes::fillVectors(NodeId extent) {
     choice_.demand(compare(graph_.operation(BO_Rem, quotient.left, quotient.right), BO_EQ, 0));
 }
 
+void LaunchSizes::fillUnits(ArrayRef<Value> arguments, std::uint16_t withRest) {
+  for (const Value& argument : arguments) {
+    const std::optional<NodeId> units = nodeOf(argument.uniform());
+    // A grid that is rounded down is a fault to be found.
+    if (!areAccepted_ || !units || !roundsDown(*units) ||
+        (argument.uniform().sources & withRest) != 0 ||
+        llvm::any_of(launch_.grid, [&](const Scalar& extent) { return nodeOf(extent) == units; }))
+      continue;
+    const ExpressionGraph::Node quotient = graph_[*units];
+    choice_.demand(compare(graph_.operation(BO_Rem, quotient.left, quotient.right), BO_EQ, 0));
+  }
+}
+
 /// The product of several stand-ins is more than an `int` holds, and nothing that callers give. The
 /// other sizes shrink too, since some may be meant to equal these.
 void LaunchSizes::shrink() {

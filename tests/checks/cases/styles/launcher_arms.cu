@@ -111,3 +111,43 @@ void sumFew(const float* in, float* out, int count) {
   sumByFours<3><<<1, 64>>>(in, out, count);
   sumByFours<2><<<1, 64>>>(in, out, count);
 }
+
+// Only a block in the last column that is not in the last row has threads on both sides.
+__global__ void comparePairs(const float* values, float* best, int n) {
+  __shared__ float columns[64];
+  const int rowCount = min(n - int(blockIdx.y) * 64, 64);
+  const int columnCount = min(n - int(blockIdx.x) * 64, 64);
+  if (threadIdx.x < columnCount) {
+    columns[threadIdx.x] = values[blockIdx.x * 64 + threadIdx.x];
+    __syncthreads(); // expect: divergent-barrier
+  }
+  if (threadIdx.x < rowCount)
+    best[(blockIdx.y * 64 + threadIdx.x) * gridDim.x + blockIdx.x] = columns[0];
+}
+void compareAll(const float* values, float* best, int n) {
+  comparePairs<<<dim3((n + 63) / 64, (n + 63) / 64), 64>>>(values, best, n);
+}
+
+struct Batch {
+  int sizes[200];
+};
+__global__ void clearBatch(float* values, Batch batch) {
+  if (threadIdx.x < batch.sizes[0])
+    values[threadIdx.x] = 0;
+}
+void clearOne(float* values, long size) {
+  Batch batch;
+  batch.sizes[0] = size; // expect: index-overflow
+  clearBatch<<<1, 64>>>(values, batch);
+}
+
+// The launcher counts in units of 32, so no unit is cut.
+__global__ void unpack(const float* packed, float* out, int count, int units) {
+  const int pair = blockIdx.x * blockDim.x + threadIdx.x;
+  if (2 * pair >= count)
+    return;
+  out[pair / 16 * 32 + pair % 16] = out[pair / 16 * 32 + pair % 16 + 16] = packed[units - 1];
+}
+void unpackAll(const float* packed, float* out, int count) {
+  unpack<<<(count + 511) / 512, 256>>>(packed, out, count, count / 32);
+}
