@@ -106,11 +106,13 @@ void LaunchSizes::fillVectors(NodeId extent) {
 }
 
 void LaunchSizes::fillUnits(ArrayRef<Value> arguments, std::uint16_t withRest) {
+  const std::uint16_t ofGrid =
+      launch_.grid[0].sources | launch_.grid[1].sources | launch_.grid[2].sources;
   for (const Value& argument : arguments) {
     const std::optional<NodeId> units = nodeOf(argument.uniform());
     // A grid that is rounded down is a fault to be found.
     if (!areAccepted_ || !units || !roundsDown(*units) ||
-        (argument.uniform().sources & withRest) != 0 ||
+        (argument.uniform().sources & ofGrid & ~withRest) == 0 ||
         llvm::any_of(launch_.grid, [&](const Scalar& extent) { return nodeOf(extent) == units; }))
       continue;
     const ExpressionGraph::Node quotient = graph_[*units];

@@ -45,8 +45,9 @@ public:
   bool divides() const;
   Rounding roundingOf(int axis) const;
 
-  /// A kernel that is given `n / 32` counts on whole units of 32, unless the host takes the rest of
-  /// `n` too, as it has for the stand-ins with a bit in `withRest`.
+  /// A kernel whose grid is made from `n`, and that is given `n / 32`, counts on whole units of 32;
+  /// unless the host takes the rest of `n` too, as it has for the stand-ins with a bit in
+  /// `withRest`.
   void fillUnits(llvm::ArrayRef<Value> arguments, std::uint16_t withRest);
   /// Makes the block one that a GPU accepts: `likely`, unless the sizes give another such block.
   bool chooseBlock(const Dim3& likely);

@@ -151,3 +151,13 @@ __global__ void unpack(const float* packed, float* out, int count, int units) {
 void unpackAll(const float* packed, float* out, int count) {
   unpack<<<(count + 511) / 512, 256>>>(packed, out, count, count / 32);
 }
+
+// Units along the row say nothing of the number of rows.
+__global__ void padRows(const float4* in, float4* out, int vectors) {
+  const int row = blockIdx.x * blockDim.y + threadIdx.y;
+  if (threadIdx.x < vectors)
+    out[row * 32 + threadIdx.x] = in[threadIdx.x]; // expect: global-out-of-bounds
+}
+void padAll(const float4* in, float4* out, int rows, int width) {
+  padRows<<<(rows + 7) / 8, dim3(32, 8)>>>(in, out, width / 4);
+}
