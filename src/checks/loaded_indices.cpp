@@ -29,6 +29,14 @@ bool LoadedIndices::isRefilled(eval::ObjectId id) {
          object.size.bits > 0 && summaries_[id].covered >= object.size.bits;
 }
 
+void LoadedIndices::checkAfterRefill(const eval::Access& access, const Scalar& address,
+                                     const Touch& touch) {
+  const Touch write = summaries_[address.object].lastWrite;
+  if (const Touch other = log_.other(touch, write);
+      isRefilled(address.object) && log_.areConcurrent(write, other))
+    log_.record({write, other, address, access.size});
+}
+
 void LoadedIndices::readOnePlace(const eval::Access& access, const Touch& touch, int lanes) {
   const Scalar& address = access.address.uniform();
   Summary& summary = summaries_[address.object];
@@ -41,9 +49,7 @@ void LoadedIndices::readOnePlace(const eval::Access& access, const Touch& touch,
   if (!touch.isCertain || lanes < evaluation_.block()->threads || lanes <= eval::kLanesPerWarp)
     return;
   summary.picked = touch;
-  if (const Touch reader = log_.other(touch, summary.lastWrite);
-      isRefilled(address.object) && log_.areConcurrent(summary.lastWrite, reader))
-    log_.record({summary.lastWrite, reader, address, access.size});
+  checkAfterRefill(access, address, touch);
 }
 
 void LoadedIndices::overwriteRow(const eval::Access& access, const Scalar& first,
@@ -62,9 +68,7 @@ void LoadedIndices::scatter(const eval::Access& access, const Scalar& address, c
   const eval::Object& object = evaluation_.object(address.object);
   const std::int64_t size = object.size.known().value_or(INT64_MAX);
   const bool isShared = object.space == eval::Space::Shared;
-  if (isRefilled(address.object) &&
-      log_.areConcurrent(summary.lastWrite, log_.other(touch, summary.lastWrite)))
-    log_.record({summary.lastWrite, log_.other(touch, summary.lastWrite), address, access.size});
+  checkAfterRefill(access, address, touch);
   if (isShared && access.kind != AccessKind::Read && lanes > eval::kLanesPerWarp)
     summary.scattered = touch;
   // With more threads than elements, two of them must pick the same one.

@@ -38,6 +38,9 @@ private:
 
   /// Whether the threads have written all of the object since the last barrier.
   bool isRefilled(eval::ObjectId id);
+  /// An access by several warps then meets one of those writes, whatever its index is.
+  void checkAfterRefill(const eval::Access& access, const eval::Scalar& address,
+                        const Touch& touch);
 
   RaceLog& log_;
   const eval::Evaluation& evaluation_;

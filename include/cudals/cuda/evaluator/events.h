@@ -75,9 +75,9 @@ enum class Scenario : std::uint8_t {
   GuessedBlock,
   /// The first block alone, with sizes for which a grid that does not grow needs a second round.
   SecondRound,
-  /// The last block alone: with small sizes that no block divides, with the largest that the host
-  /// admits, or with those that make it choose another block. The kernel gets them as known
-  /// numbers.
+  /// The last block, and those at the grid's edges: with small sizes that no block divides, with
+  /// the largest that the host admits, or with those that make it choose another block. The kernel
+  /// gets them as known numbers.
   OtherSizes,
   /// One warp of the last block, with sizes so large that 32 bits may not hold an index.
   HugeSizes,

@@ -149,11 +149,10 @@ Value runInlinePtx(DeviceRun& run, const GCCAsmStmt& statement, ArrayRef<Value> 
     if (!isPlain)
       accessMemory(run, statement, instruction, inputs);
     announceAsyncCopy(run, statement, instruction, inputs, isConditional);
-    if (const auto addresses = instruction.addresses();
-        instruction.opcode == "mbarrier" && addresses.size() == 1 && !instruction.isPredicated() &&
-        !isConditional)
-      announceBarrierState(run, site, ptxOperandOf(statement, addresses.front(), inputs),
-                           instruction.has("init"));
+    if (instruction.opcode == "mbarrier" && !instruction.isPredicated() && !isConditional)
+      if (const auto addresses = instruction.addresses(); addresses.size() == 1)
+        announceBarrierState(run, site, ptxOperandOf(statement, addresses.front(), inputs),
+                             instruction.has("init"));
     if (instruction.fences() || (maySignal && instruction.signals()))
       run.notify(&Observer::ordering,
                  Ordering{site, instruction.has("cta") ? Scope::Block : Scope::Grid,

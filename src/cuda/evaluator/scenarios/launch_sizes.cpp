@@ -98,10 +98,13 @@ void LaunchSizes::fillVectors(NodeId extent) {
   const std::optional<NodeId> blocks = graph_.find(extent, BO_Div);
   const std::optional<NodeId> vectors =
       blocks ? graph_.find(graph_[*blocks].left, BO_Div) : std::nullopt;
-  if (!vectors)
-    return;
-  const ExpressionGraph::Node quotient = graph_[*vectors];
-  if (roundsDown(*vectors))
+  if (vectors)
+    leaveNoRest(*vectors);
+}
+
+void LaunchSizes::leaveNoRest(NodeId node) {
+  const ExpressionGraph::Node quotient = graph_[node];
+  if (roundsDown(node))
     choice_.demand(compare(graph_.operation(BO_Rem, quotient.left, quotient.right), BO_EQ, 0));
 }
 
@@ -111,12 +114,9 @@ void LaunchSizes::fillUnits(ArrayRef<Value> arguments, std::uint16_t withRest) {
   for (const Value& argument : arguments) {
     const std::optional<NodeId> units = nodeOf(argument.uniform());
     // A grid that is rounded down is a fault to be found.
-    if (!areAccepted_ || !units || !roundsDown(*units) ||
-        (argument.uniform().sources & ofGrid & ~withRest) == 0 ||
-        llvm::any_of(launch_.grid, [&](const Scalar& extent) { return nodeOf(extent) == units; }))
-      continue;
-    const ExpressionGraph::Node quotient = graph_[*units];
-    choice_.demand(compare(graph_.operation(BO_Rem, quotient.left, quotient.right), BO_EQ, 0));
+    if (areAccepted_ && units && (argument.uniform().sources & ofGrid & ~withRest) != 0 &&
+        llvm::none_of(launch_.grid, [&](const Scalar& extent) { return nodeOf(extent) == units; }))
+      leaveNoRest(*units);
   }
 }
 

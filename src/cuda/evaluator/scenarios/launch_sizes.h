@@ -106,6 +106,8 @@ private:
   bool settle(const InputChoice& before);
   /// Whether it divides by a constant, and nothing is added before.
   bool roundsDown(NodeId node) const;
+  /// Makes the division exact, if the node is one that `roundsDown`.
+  void leaveNoRest(NodeId node);
   void fillVectors(NodeId extent);
   void growToTwoBlocks(NodeId extent);
   void growToThreeBlocks(int axis);
