@@ -38,6 +38,40 @@ bool IncludeWalk::isInSystem(const std::string& name) {
   return known->second;
 }
 
+std::optional<std::string> IncludeWalk::locate(const Include& include, const std::string& includer,
+                                               const Finder& finder) {
+  std::optional<std::string> path = path_.resolve(include, includer);
+  includesCxx20 |= !path && !include.conditional &&
+                   isListed(include.name, "barrier bit compare concepts coroutine format latch "
+                                          "numbers ranges semaphore source_location span");
+  includesCccl |= !path && isListed(StringRef(include.name).split('/').first,
+                                    "thrust cub cuda cooperative_groups cooperative_groups.h");
+  if (!path && finder) {
+    finder(include, includer);
+    path = path_.resolve(include, includer);
+  }
+  if (!path && !include.conditional && !isInSystem(include.name))
+    noteOnce(missing, include.name);
+  if (!path && !include.enabledBy.empty() && !isInSystem(include.name))
+    noteOnce(unusableMacros, include.enabledBy);
+  return path;
+}
+
+bool IncludeWalk::isOwn(const std::string& header, const std::string& source) const {
+  return llvm::none_of(libraries_, [&](const std::string& library) {
+    return isWithin(header, library) && !isWithin(source, library);
+  });
+}
+
+void IncludeWalk::walkForced(const std::string& name, const std::string& source,
+                             const Finder& finder) {
+  if (name.starts_with('/'))
+    walk(name, finder);
+  else if (const std::optional<std::string> path = locate({name, true}, source, finder);
+           path && isOwn(*path, source))
+    walk(*path, finder);
+}
+
 void IncludeWalk::walk(const std::string& start, const Finder& finder) {
   struct Step {
     std::string file;
@@ -56,23 +90,9 @@ void IncludeWalk::walk(const std::string& start, const Finder& finder) {
       reached.push_back(step.file);
     for (const Include& include : files_.includes(step.file)) {
       const bool conditional = step.conditional || include.conditional;
-      std::optional<std::string> path = path_.resolve(include, step.file);
-      includesCxx20 |= !path && !conditional &&
-                       isListed(include.name, "barrier bit compare concepts coroutine format latch "
-                                              "numbers ranges semaphore source_location span");
-      includesCccl |= !path && isListed(StringRef(include.name).split('/').first,
-                                        "thrust cub cuda cooperative_groups cooperative_groups.h");
-      if (!path && finder) {
-        finder({include.name, include.angled, conditional, include.enabledBy}, step.file);
-        path = path_.resolve(include, step.file);
-      }
-      if (!path && !conditional && !isInSystem(include.name))
-        noteOnce(missing, include.name);
-      if (!path && !include.enabledBy.empty() && !isInSystem(include.name))
-        noteOnce(unusableMacros, include.enabledBy);
-      if (path && llvm::none_of(libraries_, [&](const std::string& library) {
-            return isWithin(*path, library) && !isWithin(start, library);
-          }))
+      if (std::optional<std::string> path = locate(
+              {include.name, include.angled, conditional, include.enabledBy}, step.file, finder);
+          path && isOwn(*path, start))
         pending.push_back({std::move(*path), conditional});
     }
   }

@@ -20,6 +20,8 @@ public:
   bool isInSystem(const std::string& name);
 
   void walk(const std::string& file, const Finder& finder = {});
+  /// For a header that `-include` puts before `source`: a path, or a name to search for.
+  void walkForced(const std::string& name, const std::string& source, const Finder& finder);
 
   /// The names that stayed unresolved, of the includes that no `#if` guards.
   std::vector<std::string> missing;
@@ -33,6 +35,11 @@ public:
   bool includesCccl = false;
 
 private:
+  std::optional<std::string> locate(const Include& include, const std::string& includer,
+                                    const Finder& finder);
+  /// Whether the header is no library's, or is of the library that `source` is in.
+  bool isOwn(const std::string& header, const std::string& source) const;
+
   FileCache& files_;
   IncludePath path_;
   std::vector<std::string> system_;

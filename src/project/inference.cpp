@@ -213,13 +213,12 @@ void addTorchFlags(const InferenceScope& scope, const PythonHeaders& torch, Buil
 void inferFromIncludes(const InferenceScope& scope, BuildFlags& flags, Origins& origins,
                        Workspace& workspace) {
   HeaderFinder finder(scope, flags, workspace);
-  std::vector<std::string> starts;
+  const IncludeWalk::Finder find = std::bind_front(&HeaderFinder::find, &finder);
   for (StringRef argument : flags.arguments)
-    if (argument.consume_front("-include") && argument.starts_with("/"))
-      starts.push_back(argument.str());
-  llvm::append_range(starts, scope.files);
-  for (const std::string& file : starts)
-    finder.walk.walk(file, std::bind_front(&HeaderFinder::find, &finder));
+    if (argument.consume_front("-include"))
+      finder.walk.walkForced(argument.str(), scope.files.front(), find);
+  for (const std::string& file : scope.files)
+    finder.walk.walk(file, find);
 
   std::erase_if(flags.arguments, [&](StringRef argument) {
     return !llvm::is_contained(scope.chosen, argument) && argument.consume_front("-D") &&

@@ -205,5 +205,16 @@ PROJECT_TEST("PyTorch is looked for in the project's environment and in the acti
   CHECK(read.language == Language::Cuda);
 }
 
+PROJECT_TEST("a header that a flag includes by its name is looked for like any other") {
+  setVariable("VIRTUAL_ENV", "^/active");
+  write("../active/lib/python3.12/site-packages/torch/include/torch/extension.h");
+  write("lib/include/prelude.h", "#include <torch/extension.h>\n");
+  const std::string forced = GENERATE("torch/extension.h", "prelude.h");
+  write(".cudals.json", R"({"flags": ["-include", ")" + forced + R"("]})");
+  write("op.cu");
+  CHECK_CONTAINS(arguments(optionsOf("op.cu")),
+                 "-isystem^/active/lib/python3.12/site-packages/torch/include");
+}
+
 } // namespace
 } // namespace cudals::testing
