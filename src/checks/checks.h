@@ -44,7 +44,8 @@
   CHECK(checkRaces)                                                                                \
   CHECK(checkOverlappingRows)                                                                      \
   CHECK(checkScatteredUpdates)                                                                     \
-  CHECK(checkInclusiveGuards)                                                                      \
+  CHECK(checkRowOverruns)                                                                          \
+  CHECK(checkSpareThreads)                                                                         \
   CHECK(checkHandovers)                                                                            \
   CHECK(checkClusters)                                                                             \
   CHECK(checkConvergence)                                                                          \

@@ -16,7 +16,7 @@ using model::Diagnostic;
 /// Each host function that is run, and each kernel, has steps of its own. So what is found in one
 /// depends neither on the rest of the file nor on the machine. A million take about 15 ms.
 constexpr eval::RunOptions kOptions{
-    .hostSteps = kStepsForFunction, .stepsPerLaunch = 800'000, .stepsPerKernel = 1'600'000};
+    .hostSteps = kStepsForFunction, .stepsPerLaunch = 3'200'000, .stepsPerKernel = 6'400'000};
 /// A search for leaks alone runs no kernel.
 constexpr eval::RunOptions kHostAlone{.hostSteps = 160'000};
 /// For one function, each of which takes a run of the host.

@@ -32,7 +32,6 @@ public:
     const eval::Rounding& rounding = evaluation.launch()->roundings[0];
     isWatching_ &= evaluation.block()->index != lastBlock() || comparison.less.isUniform() ||
                    comparison.greater[lane].bits != rounding.count ||
-                   comparison.greater[lane].sources != evaluation.launch()->grid[0].sources ||
                    !comparison.less[lane].is(Scalar::FromBlockIdx) ||
                    comparison.less[lane].bits + 2 * rounding.step > rounding.count;
   }
@@ -107,7 +106,7 @@ private:
     bool isWritten = false;
   };
 
-  eval::Dim3 lastBlock() const { return evaluation.launch()->lastBlock(); }
+  eval::Dim3 lastBlock() const { return evaluation.block()->last; }
 
   std::int64_t countSharers(const eval::Access& access) const {
     int lane = 0;

@@ -150,6 +150,8 @@ model::Diagnostic* Reporter::report(CheckId id, const eval::Site& site, std::str
                                     Severity gravest) {
   gravest = std::max(gravest, allowedBySizes());
   isNewOrNoLongerHint(statements_, std::pair(site.statement, id), gravest);
+  if (evaluation_.launch() != nullptr && gravest != Severity::Hint)
+    kernels_.emplace(evaluation_.launch()->kernel, id);
   const eval::Site place = inThisFile(site);
   const bool isElsewhere = place.statement != site.statement;
   // How another file's code performs is that file's concern.
@@ -265,6 +267,7 @@ std::vector<model::Diagnostic> Reporter::take() {
   findings_.clear();
   identities_.clear();
   statements_.clear();
+  kernels_.clear();
   blamed_.clear();
   faultsOfGuess_.clear();
   return taken;

@@ -48,6 +48,10 @@ public:
                             std::optional<Location> origin = std::nullopt);
   /// Whether `report` has been given the statement, which saves composing a message again.
   bool hasReported(CheckId id, const eval::Site& site) const;
+  /// During a launch: whether its kernel has a finding of the check that is more than a hint.
+  bool hasReportedInKernel(CheckId id) const {
+    return kernels_.contains({evaluation_.launch()->kernel, id});
+  }
   /// Each of these does nothing for a null `finding`.
   void note(model::Diagnostic* finding, const eval::Site& site, std::string message) const;
   void noteObject(model::Diagnostic* finding, const eval::Object& object) const;
@@ -118,6 +122,7 @@ private:
   /// Each with the gravest severity that it was given, since a hint must not hide a warning.
   std::map<FindingIdentity, Severity> identities_;
   std::map<std::pair<const clang::Stmt*, CheckId>, Severity> statements_;
+  std::set<std::pair<const clang::FunctionDecl*, CheckId>> kernels_;
   std::set<eval::ObjectId> blamed_;
   std::set<std::pair<Location, CheckId>> faultsInHeaders_;
   std::set<std::pair<Location, CheckId>> faultsOfGuess_;

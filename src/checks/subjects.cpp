@@ -64,9 +64,11 @@ private:
   llvm::DenseSet<const FunctionDecl*> visited_;
 };
 
+/// After an `extern template` in a header, Clang keeps that place and not the definition's.
 bool isExplicitInFile(const FunctionDecl& instance, const frontend::ParsedUnit& unit) {
   return instance.getTemplateSpecializationKind() == TSK_ExplicitInstantiationDefinition &&
-         unit.isInFile(instance.getPointOfInstantiation());
+         (unit.isInFile(instance.getPointOfInstantiation()) ||
+          unit.file() == unit.sourceManager().getMainFileID());
 }
 
 } // namespace

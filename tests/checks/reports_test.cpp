@@ -152,6 +152,20 @@ template void launch<float>(float*);
   CHECK(onlyFinding("shared-out-of-bounds", source).range.start.line == 3);
 }
 
+TEST_CASE("a header's launcher template is run although an `extern template` comes first") {
+  model::Source source =
+      cudaSource("#include \"launch.h\"\ntemplate void launch<float>(float*);\n");
+  source.unsavedFiles["/cudals-test/launch.h"] = R"(
+template <typename T> __global__ void fill(T* out) {
+  __shared__ T tile[1000];
+  tile[threadIdx.x] = 0;
+}
+template <typename T> void launch(T* out) { fill<<<1, 1001>>>(out); }
+extern template void launch<float>(float*);
+)";
+  CHECK_CONTAINS(onlyFinding("shared-out-of-bounds", source).message, "thread 1000 writes");
+}
+
 TEST_CASE("an index and its buffer's end are counted in the same elements") {
   const Diagnostic finding = onlyFinding("global-out-of-bounds", cudaSource(R"(
 struct Pair { float first, second; };

@@ -155,8 +155,6 @@ struct Launch {
 
   /// Whether the parameter is a pointer to constant data.
   bool isReadOnly(const Pointer& pointer) const;
-  /// The first along an axis whose extent is not known, or may be 1.
-  Dim3 lastBlock() const;
   bool isRoundedUpFrom(int axis, const Scalar& count) const {
     return roundings[axis].step != 0 && roundings[axis].count == count.bits &&
            grid[axis].sources == count.sources;
@@ -165,6 +163,8 @@ struct Launch {
 
 struct Block {
   Dim3 index{};
+  /// The grid's last block; but the first along an axis whose extent is not known, or may be 1.
+  Dim3 last{};
   Dim3 shape{};
   int threads = 0;
   /// Counts the evaluated blocks of the launch from 0.

@@ -14,9 +14,9 @@ constexpr std::int64_t kGridOfSmallSizes = 64;
 constexpr std::int64_t kStandInGrid = 12;
 /// One loop may take this part of a launch's steps, which leaves enough for the other loops and
 /// for the other blocks.
-constexpr std::int64_t kLoopsPerLaunch = 12;
+constexpr std::int64_t kLoopsPerLaunch = 48;
 /// The same where one block runs on small sizes, and every round of its loops matters.
-constexpr std::int64_t kLoopsPerBlock = 4;
+constexpr std::int64_t kLoopsPerBlock = 16;
 
 class GridRun {
 public:
@@ -28,6 +28,8 @@ public:
         extent = world.inputs.standIn(world.memory.freshTerm(), kStandInGrid, Input::Kind::Unknown);
       extents_[axis] = extent.bits;
       block_.gridSources |= extent.sources;
+      // A stand-in for an extent does not say where the grid ends.
+      block_.last[axis] = extent == summary.launch.grid[axis] ? extent.bits - 1 : 0;
     }
     block_.threads = static_cast<int>(block_.shape[0] * block_.shape[1] * block_.shape[2]);
     CUDALS_ASSERT(block_.threads >= 1 && block_.threads <= kMaxLanes);
@@ -42,20 +44,25 @@ public:
   KernelEffects run() && {
     KernelEffects& effects = grid_.effects;
     chooseBlocks();
+    llvm::SmallVector<Dim3, 8> visited;
     std::int64_t lastCost = 0;
     for (std::size_t next = 0; next < chosen_.size(); ++next) {
-      const Dim3 index = chosen_[next];
+      const Dim3 index = next == 0 ? chosen_[next] : plausible(chosen_[next]);
+      if (llvm::is_contained(visited, index))
+        continue;
       const std::int64_t left = summary_.steps - effects.steps;
       // Later blocks cost less than the first, if they are at the ragged end.
-      if ((next > 0 && !isPlausible(index)) || lastCost / 2 > left) {
-        if (isPlausible(index))
-          effects.run.add(Gap::OutOfSteps, nullptr);
+      if (lastCost / 2 > left) {
+        effects.run.add(Gap::OutOfSteps, nullptr);
         effects.isExhaustive = false;
         continue;
       }
       // The first block leaves a third for the others.
       lastCost = runBlock(index, next == 0 && chosen_.size() > 1 ? left * 2 / 3 : left);
       effects.steps += lastCost;
+      visited.push_back(index);
+      if (next == 0)
+        block_.last = plausible(block_.last);
       if (summary_.launch.scenario == Scenario::HugeSizes && grid_.reversesBlockIndex)
         choose({});
       // Along the grid's edges, one axis is at its end and the other is not.
@@ -97,7 +104,7 @@ private:
     choose({});
     if (llvm::is_contained({Scenario::SecondRound, Scenario::NullArgument}, scenario))
       return;
-    choose(summary_.launch.lastBlock());
+    choose(block_.last);
     for (const Dim3& index : {Dim3{1, 0, 0}, Dim3{0, 1, 0}, Dim3{0, 0, 1}})
       choose(index);
     for (std::int64_t place = 0; isSmall && place < extents_[0] * extents_[1] * extents_[2];
@@ -124,11 +131,13 @@ private:
   }
 
   /// Whether a grid has a second block along an axis shows in the kernel's use of that axis.
-  bool isPlausible(const Dim3& index) const {
-    return llvm::all_of(std::array{0, 1, 2}, [&](int axis) {
-      return index[axis] == 0 || grid_.extents[axis].isKnown() ||
-             (block_.readsIndex[axis] && !summary_.launch.mayBeOne[axis]);
-    });
+  /// Along the others, this moves the block to the start.
+  Dim3 plausible(Dim3 index) const {
+    for (int axis = 0; axis < 3; ++axis)
+      if (!grid_.extents[axis].isKnown() &&
+          (!block_.readsIndex[axis] || summary_.launch.mayBeOne[axis]))
+        index[axis] = 0;
+    return index;
   }
 
   std::int64_t runBlock(const Dim3& index, std::int64_t steps) {

@@ -125,6 +125,10 @@ void ExpressionGraph::record(clang::BinaryOperatorKind op, const Scalar& left, c
                              const Scalar& result) {
   if (!isSymbolic(result) || byTerm_.contains(keyOf(result)))
     return;
+  // Sizes are not negative, so a shift to the right is one more way to write a quotient.
+  if (const std::int64_t by = right.known().value_or(0);
+      op == clang::BO_Shr && by > 0 && by <= kLongestShift)
+    return record(clang::BO_Div, left, Scalar::integer(std::int64_t{1} << by), result);
   const std::optional<NodeId> first = nodeOf(left);
   const std::optional<NodeId> second = nodeOf(right);
   if (first && second)

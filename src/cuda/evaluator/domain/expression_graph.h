@@ -58,6 +58,9 @@ public:
   /// For some of the inputs.
   using Values = llvm::SmallDenseMap<NodeId, std::int64_t, 4>;
 
+  /// A power of two up to this one fits a signed number.
+  static constexpr std::int64_t kLongestShift = 62;
+
   /// `standInSize` is the value of an unknown.
   ExpressionGraph(Inputs& inputs, std::int64_t standInSize)
       : inputs_(inputs), standInSize_(standInSize) {}

@@ -89,16 +89,6 @@ bool Launch::isReadOnly(const Pointer& pointer) const {
   return !pointee.isNull() && pointee.isConstQualified();
 }
 
-Dim3 Launch::lastBlock() const {
-  Dim3 last{};
-  for (int axis = 0; axis < 3; ++axis)
-    last[axis] = grid[axis].is(Scalar::Unknown) || (mayBeOne[axis] && !grid[axis].isKnown()) ||
-                         grid[axis].bits < 1 || grid[axis].bits > INT32_MAX
-                     ? 0
-                     : grid[axis].bits - 1;
-  return last;
-}
-
 /// Fills `Launch::pointers`, and returns all the objects that the kernel may write.
 SmallVector<ObjectId> HostRun::findPointers(Launch& launch, ArrayRef<Value> arguments) {
   SmallVector<ObjectId> writable;

@@ -32,7 +32,7 @@ constexpr std::int64_t kGrowth = 8;
 constexpr std::int64_t kLargestForSecondRound = std::int64_t{1} << 27;
 /// One warp is enough to see an index overflow or lose its alignment, and its loops soon skip to
 /// their ends.
-constexpr std::int64_t kStepsForOneWarp = 80'000;
+constexpr std::int64_t kStepsForOneWarp = 320'000;
 
 bool fitsGrid(const Launch& launch) {
   return llvm::all_of(std::array{0, 1, 2}, [&](int axis) {

@@ -157,6 +157,8 @@ bool Interpreter::shortenLoop(LoopRun& loop) {
   if (loop.iterations == loop.skipsAt) {
     havocLoopEffects(loop, true);
     stepInductions(loop, loop.lastIteration - loop.iterations);
+    // Observers know a round by its test.
+    evaluate(loop.facts->countingTest);
     loop.firstStep = steps_;
     return true;
   }

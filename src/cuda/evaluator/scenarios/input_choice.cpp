@@ -17,6 +17,24 @@ constexpr std::int64_t kLargestDivisor = 64;
 /// For an input of 64 bits: more bytes than any GPU has.
 constexpr std::int64_t kLargestSize = std::int64_t{1} << 40;
 
+/// What a condition joins by `&&` and `||`, each without its test for being some constant.
+SmallVector<InputChoice::NodeId> operandsOfLogic(const ExpressionGraph& graph,
+                                                 InputChoice::NodeId condition) {
+  SmallVector<InputChoice::NodeId> operands;
+  SmallVector<InputChoice::NodeId> open{condition};
+  while (!open.empty()) {
+    const InputChoice::NodeId id = open.pop_back_val();
+    const ExpressionGraph::Node& node = graph[id];
+    if (node.is(BO_LAnd) || node.is(BO_LOr))
+      open.append({node.left, node.right});
+    else if ((node.is(BO_EQ) || node.is(BO_NE)) && graph[node.right].kind == Kind::Constant)
+      open.push_back(node.left);
+    else
+      operands.push_back(id);
+  }
+  return operands;
+}
+
 } // namespace
 
 InputChoice::InputChoice(ExpressionGraph& graph, Solver& solver, const PathConditions& conditions)
@@ -43,6 +61,10 @@ void InputChoice::assume(NodeId id, bool holds) {
         force(other, graph[constant].value);
     }
   }
+  if (node.is(BO_LAnd) || node.is(BO_LOr))
+    for (const NodeId operand : operandsOfLogic(graph, id))
+      if (graph[operand].kind == Kind::Input)
+        allowZero(operand);
   SmallVector<NodeId> leaves;
   graph.addLeaves(id, leaves);
   constraints_.push_back({{id, holds}, graph.inputsOf(id), llvm::any_of(leaves, [&](NodeId leaf) {
@@ -115,20 +137,11 @@ bool InputChoice::hasDivisor(NodeId input) const {
 }
 
 bool InputChoice::isOnlyFlag(NodeId input) const {
-  const ExpressionGraph& graph = *graph_;
-  SmallVector<NodeId> open = llvm::to_vector(
-      llvm::map_range(constraints_, [](const Constraint& each) { return each.node; }));
-  while (!open.empty()) {
-    const NodeId id = open.pop_back_val();
-    const ExpressionGraph::Node& node = graph[id];
-    if (node.is(BO_LAnd) || node.is(BO_LOr))
-      open.append({node.left, node.right});
-    else if ((node.is(BO_EQ) || node.is(BO_NE)) && graph[node.right].kind == Kind::Constant)
-      open.push_back(node.left);
-    else if (id != input && llvm::is_contained(graph.inputsOf(id), input))
-      return false;
-  }
-  return true;
+  return llvm::all_of(constraints_, [&](const Constraint& each) {
+    return llvm::all_of(operandsOfLogic(*graph_, each.node), [&](NodeId operand) {
+      return operand == input || !llvm::is_contained(graph_->inputsOf(operand), input);
+    });
+  });
 }
 
 bool InputChoice::hasHiddenCondition() const {

@@ -31,7 +31,7 @@ public:
   void force(NodeId input, std::int64_t value);
   /// Starts the search for an input from another value, unless it is forced.
   void suggest(NodeId input, std::int64_t value);
-  /// Every other input that is searched for is at least 1.
+  /// Every other input that is searched for is at least 1, unless a condition takes it for a flag.
   void allowZero(NodeId input) { mayBeZero_.insert(input); }
 
   std::optional<std::int64_t> valueOf(NodeId node) const { return graph_->evaluate(node, values_); }

@@ -20,8 +20,10 @@ constexpr std::int64_t kNearLimit = 8;
 /// Code that takes more than this along one axis has provided for all that a GPU holds.
 constexpr std::int64_t kLargestSuspect = std::int64_t{1} << 30;
 constexpr double kMostThreads = INT32_MAX;
-/// The usual size becomes 128, and an odd one stays odd.
-constexpr std::int64_t kShrinkBy = 24;
+/// The usual size becomes 128 and then 32, and an odd one stays odd.
+constexpr std::array<std::int64_t, 2> kShrinkBy{24, 4};
+/// A size up to this is not worth shrinking, since tiles and warps need about as much.
+constexpr std::int64_t kSmallestShrunk = 30;
 /// What a plain number beside a tensor often is: the side of a filter, or a count of neighbours.
 constexpr std::int64_t kWindow = 3;
 
@@ -32,8 +34,10 @@ LaunchSizes::LaunchSizes(World& world, ExpressionGraph& graph, const PathConditi
     : world_(world), graph_(graph), launch_(launch),
       start_(graph, world.session.solver, conditions), choice_(start_) {
   areAccepted_ = choice_.meetConditions();
-  if (areAccepted_ && threadsAlongX() > kMostThreads)
-    shrink();
+  for (const std::int64_t divisor : kShrinkBy)
+    if (areAccepted_ && std::max(threadsAlongX(), elementsAlongX()) > kMostThreads)
+      shrink(divisor);
+  areAccepted_ &= threadsAlongX() <= kMostThreads;
   for (const Scalar& extent : launch.grid)
     if (const std::optional<NodeId> node = nodeOf(extent); node && areAccepted_)
       fillVectors(*node);
@@ -93,6 +97,13 @@ double LaunchSizes::threadsAlongX() const {
               : 0;
 }
 
+/// What the grid is a quotient of, also where a limit holds it. 0 if it is none.
+double LaunchSizes::elementsAlongX() const {
+  const std::optional<NodeId> node = nodeOf(launch_.grid[0]);
+  const std::optional<NodeId> quotient = node ? graph_.find(*node, BO_Div) : std::nullopt;
+  return quotient ? static_cast<double>(choice_.valueOf(graph_[*quotient].left).value_or(0)) : 0;
+}
+
 /// A grid that is rounded up from `n / 4` counts on `n` being a multiple of 4.
 void LaunchSizes::fillVectors(NodeId extent) {
   const std::optional<NodeId> blocks = graph_.find(extent, BO_Div);
@@ -122,7 +133,7 @@ void LaunchSizes::fillUnits(ArrayRef<Value> arguments, std::uint16_t withRest) {
 
 /// The product of several stand-ins is more than an `int` holds, and nothing that callers give. The
 /// other sizes shrink too, since some may be meant to equal these.
-void LaunchSizes::shrink() {
+void LaunchSizes::shrink(std::int64_t divisor) {
   SmallVector<NodeId> inputs = graph_.inputsOf(nodeOf(launch_.grid[0]).value_or(0));
   for (const Input& other : world_.inputs.all())
     if (const std::optional<NodeId> node =
@@ -131,9 +142,9 @@ void LaunchSizes::shrink() {
       inputs.push_back(*node);
   for (const NodeId input : inputs)
     if (const std::int64_t value = choice_.valueOf(input).value_or(0);
-        value > kLanesPerWarp * kShrinkBy)
-      choice_.suggest(input, (value / kShrinkBy) | (value % 2));
-  areAccepted_ = choice_.meetConditions() && threadsAlongX() <= kMostThreads;
+        value / divisor > kSmallestShrunk)
+      choice_.suggest(input, (value / divisor) | (value % 2));
+  areAccepted_ = choice_.meetConditions();
 }
 
 std::optional<LaunchSizes::NodeId> LaunchSizes::nodeOf(const Scalar& value) const {
@@ -260,9 +271,15 @@ SmallVector<InputValue, 4> LaunchSizes::inputsOf(ArrayRef<Scalar> values) const 
 }
 
 bool LaunchSizes::divides() const {
+  const auto isHeld = [&](NodeId node) {
+    return llvm::all_of(graph_.inputsOf(node), [&](NodeId input) {
+      return choice_.isForced(input) || choice_.isAtLimit(input);
+    });
+  };
   return llvm::any_of(launch_.grid, [&](const Scalar& extent) {
     const std::optional<NodeId> node = nodeOf(extent);
-    return node && (graph_.find(*node, BO_Div) || graph_.find(*node, BO_Shr));
+    const std::optional<NodeId> quotient = node ? graph_.find(*node, BO_Div) : std::nullopt;
+    return quotient && (choice_.valueOf(*quotient) != 1 || !isHeld(*quotient));
   });
 }
 
@@ -280,9 +297,7 @@ Rounding LaunchSizes::roundingOf(int axis) const {
   while (whole && graph_[*whole].kind == Kind::Choice &&
          std::abs(valueOf(graph_[*whole].left) - valueOf(graph_[*whole].right)) != 1)
     whole = valueOf(graph_[*whole].condition) != 0 ? graph_[*whole].left : graph_[*whole].right;
-  std::optional<NodeId> found = whole ? graph_.find(*whole, BO_Div) : std::nullopt;
-  if (whole && !found)
-    found = graph_.find(*whole, BO_Shr);
+  const std::optional<NodeId> found = whole ? graph_.find(*whole, BO_Div) : std::nullopt;
   if (!whole || !found)
     return {};
   const auto addedTo = [&](NodeId id) {
@@ -290,9 +305,7 @@ Rounding LaunchSizes::roundingOf(int axis) const {
     return sum.is(BO_Add) && graph_[sum.right].kind == Kind::Constant ? graph_[sum.right].value : 0;
   };
   const ExpressionGraph::Node& quotient = graph_[*found];
-  const std::int64_t divisor = valueOf(quotient.right);
-  const std::int64_t step =
-      quotient.op == BO_Div ? divisor : std::int64_t{1} << std::clamp<std::int64_t>(divisor, 0, 30);
+  const std::int64_t step = valueOf(quotient.right);
   const std::int64_t more = addedTo(*whole) * step;
   const ExpressionGraph::Node& total = graph_[quotient.left];
   const ExpressionGraph::Node& inner = total.is(BO_Add) ? graph_[total.left] : total;

@@ -41,7 +41,7 @@ public:
   /// The named inputs that `values` are computed from.
   llvm::SmallVector<InputValue, 4> inputsOf(llvm::ArrayRef<Scalar> values) const;
 
-  /// Whether the grid is a quotient of an input.
+  /// Whether the grid is a quotient of an input, and the conditions do not hold that to one block.
   bool divides() const;
   Rounding roundingOf(int axis) const;
 
@@ -99,7 +99,8 @@ private:
   std::uint16_t sourceOf(NodeId leaf) const;
   static bool isNamedLikeThreads(const InputValue& input);
   double threadsAlongX() const;
-  void shrink();
+  double elementsAlongX() const;
+  void shrink(std::int64_t divisor);
   std::int64_t stepOfRounding(NodeId input) const;
   bool expectsAnyValue(NodeId input) const;
   /// Has `resolve` give what differs from `before` as known numbers. False if nothing does.

@@ -134,15 +134,14 @@ private:
     }
   }
 
-  /// Shifts and masks by a constant, which are products, quotients and remainders.
+  /// Shifts to the left and masks by a constant, which are products and remainders.
   std::optional<z3::expr> onBits(const ExpressionGraph::Node& node, const z3::expr& left) const {
-    constexpr std::int64_t kLongestShift = 62;
+    constexpr std::int64_t kLongestShift = ExpressionGraph::kLongestShift;
     if (graph_[node.right].kind != Kind::Constant)
       return std::nullopt;
     const std::int64_t by = graph_[node.right].value;
-    if (BinaryOperator::isShiftOp(node.op) && by >= 0 && by <= kLongestShift)
-      return node.op == BO_Shl ? left * literal(std::int64_t{1} << by)
-                               : left / literal(std::int64_t{1} << by);
+    if (node.op == BO_Shl && by >= 0 && by <= kLongestShift)
+      return left * literal(std::int64_t{1} << by);
     const std::uint64_t low = by < 0 ? ~by : by;
     if (node.op != BO_And || low >> kLongestShift != 0 || !llvm::isMask_64(low))
       return std::nullopt;
