@@ -192,3 +192,21 @@ void convolution(at::Tensor a, at::Tensor b, at::Tensor out, int kH, int kW, int
   convolve<<<dim3(batch, (rows + 3) >> 2, (columns + 3) >> 2), dim3(32, 4, 4), 0, c10::cuda::getCurrentCUDAStream()>>>(p, q, r); // expect: launch-grid-size
   C10_CUDA_KERNEL_LAUNCH_CHECK();
 }
+
+// The launch is in a helper without tensors, or in another source.
+static void launchCount(int* count, cudaStream_t stream) {
+  countTiles<<<1, 32, 0, stream>>>(count);
+  C10_CUDA_KERNEL_LAUNCH_CHECK();
+}
+void launchElsewhere(int* count, cudaStream_t stream);
+static void launchOnDevice(int* count, int device) {
+  const c10::cuda::CUDAGuard guard(device);
+  launchCount(count, c10::cuda::getCurrentCUDAStream());
+}
+void unguardedHelper(at::Tensor count) {
+  launchCount(count.data_ptr<int>(), c10::cuda::getCurrentCUDAStream()); // expect: torch-device-guard
+}
+void unguardedElsewhere(at::Tensor count) {
+  launchElsewhere(count.data_ptr<int>(), c10::cuda::getCurrentCUDAStream()); // expect: torch-device-guard
+}
+void guardedByHelper(at::Tensor count) { launchOnDevice(count.data_ptr<int>(), count.get_device()); }
