@@ -2,14 +2,15 @@
 
 #include "checks.h"
 #include "cudals/catalog/limits.h"
+#include "cudals/cuda/evaluator/syntax.h"
 #include "cudals/cuda/kernels.h"
 #include "cudals/cuda/launch_syntax.h"
 #include "subjects.h"
 
-#include <clang/AST/Decl.h>
-#include <clang/AST/Expr.h>
+#include <clang/AST/ASTLambda.h>
+#include <clang/AST/DeclTemplate.h>
+#include <clang/AST/ExprCXX.h>
 #include <clang/Basic/SourceManager.h>
-#include <clang/Lex/Lexer.h>
 #include <fmt/format.h>
 
 namespace cudals::checks {
@@ -72,7 +73,13 @@ public:
 private:
   /// A launch that computes its bytes, or passes a flag, may know that the kernel needs none.
   static bool mayNeedNone(const eval::Launch& launch) {
-    if (llvm::any_of(launch.kernel->parameters(), [](const clang::ParmVarDecl* parameter) {
+    const auto isFlag = [](const clang::TemplateArgument& argument) {
+      return argument.getKind() == clang::TemplateArgument::Integral &&
+             argument.getIntegralType()->isBooleanType();
+    };
+    if (const auto* arguments = launch.kernel->getTemplateSpecializationArgs();
+        (arguments != nullptr && llvm::any_of(arguments->asArray(), isFlag)) ||
+        llvm::any_of(launch.kernel->parameters(), [](const clang::ParmVarDecl* parameter) {
           return parameter->getType()->isBooleanType();
         }))
       return true;
@@ -168,21 +175,32 @@ private:
                          limits_.sharedPerBlock));
   }
 
-  /// The calls in the launch's own function have been seen.
+  /// The calls in the launch's own function have been seen. Another source may name a kernel of a
+  /// header, but hardly the same instance of a template.
   bool mayOptInUnseen(const eval::Launch& launch) const {
     const frontend::ParsedUnit& unit = reporter.unit();
-    if (launch.historyKnown || !unit.isInFile(launch.kernel->getLocation()))
-      return !launch.historyKnown;
-    constexpr llvm::StringLiteral kOptIn = "FuncSetAttribute";
-    std::size_t seen = 0;
-    for (const clang::FunctionDecl* function : Subjects(unit, false).functions)
-      if (unit.sourceManager().isPointWithin(launch.site.statement->getBeginLoc(),
-                                             function->getBeginLoc(), function->getEndLoc()))
-        seen = std::max(seen, clang::Lexer::getSourceText(
-                                  clang::CharSourceRange::getTokenRange(function->getSourceRange()),
-                                  unit.sourceManager(), function->getLangOpts())
-                                  .count(kOptIn));
-    return llvm::StringRef(unit.source().text).count(kOptIn) > seen;
+    const clang::SourceManager& sources = unit.sourceManager();
+    if (launch.historyKnown)
+      return false;
+    if (const clang::SourceLocation place = sources.getExpansionLoc(launch.kernel->getLocation());
+        !unit.isInFile(place) &&
+        (!launch.kernel->isTemplateInstantiation() ||
+         sources.getBufferData(sources.getFileID(place)).contains("FuncSetAttribute")))
+      return true;
+    const auto optsIn = [](const clang::Stmt& part) {
+      const auto* name = clang::dyn_cast<clang::DeclRefExpr>(&part);
+      const auto* overloads = clang::dyn_cast<clang::OverloadExpr>(&part);
+      return llvm::StringRef(name        ? eval::identifierOf(name->getDecl()).str()
+                             : overloads ? overloads->getName().getAsString()
+                                         : "")
+          .ends_with("FuncSetAttribute");
+    };
+    const clang::SourceLocation site = launch.site.statement->getBeginLoc();
+    return llvm::any_of(Subjects(unit, false).functions, [&](const clang::FunctionDecl* function) {
+      return !clang::isLambdaCallOperator(function) &&
+             !sources.isPointWithin(site, function->getBeginLoc(), function->getEndLoc()) &&
+             eval::hasPart(function->getBody(), optsIn);
+    });
   }
 
   const catalog::Limits& limits_ = limitsFor(reporter.unit().source().options);

@@ -268,6 +268,20 @@ int main() {
   CHECK(findingsOf("launch-shared-memory", source).empty());
 }
 
+TEST_CASE("a header's template needs the opt-in to more shared memory like any other kernel") {
+  const auto [other, isReported] = GENERATE(table<std::string, bool>({
+      {"", true},
+      {"void prepare() { ALLOW(fill<float>); }", false},
+  }));
+  model::Source source = cudaSource(R"(#include "fill.h"
+#define ALLOW(kernel) cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, 65536)
+void launch(float* out) { fill<<<1, 1, 65536>>>(out); }
+)" + other);
+  source.unsavedFiles["/cudals-test/fill.h"] = "template <class T> __global__ void fill(T*) {}\n";
+  CHECK(std::ranges::count(findingsIn(source), "launch-shared-memory", &model::Diagnostic::code) ==
+        (isReported ? 1 : 0));
+}
+
 TEST_CASE("the checks work without a toolkit") {
   for (const char* id : {"shared-race", "global-race", "warp-mask", "misaligned-access",
                          "memcpy-size", "unchecked-error"}) {

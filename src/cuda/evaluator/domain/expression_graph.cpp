@@ -212,6 +212,12 @@ llvm::SmallVector<NodeId> ExpressionGraph::inputsOf(NodeId id) const {
   return inputs;
 }
 
+bool ExpressionGraph::hidesSizes(NodeId id) const {
+  return nodes_[id].hasUnknown && llvm::any_of(inputsOf(id), [&](NodeId input) {
+           return nodes_[input].hasUnknown && nodes_[input].scalar.is(Scalar::Assumed);
+         });
+}
+
 std::optional<NodeId> ExpressionGraph::find(NodeId id, clang::BinaryOperatorKind op) const {
   const Node& node = nodes_[id];
   if (node.isLeaf() || node.is(op))

@@ -88,6 +88,8 @@ public:
   std::optional<std::int64_t> evaluate(NodeId id, const Values& inputs) const;
   void addLeaves(NodeId id, llvm::SmallVectorImpl<NodeId>& leaves) const;
   llvm::SmallVector<NodeId> inputsOf(NodeId id) const;
+  /// Whether it depends on the caller's sizes in a way that is not known, as through a call.
+  bool hidesSizes(NodeId id) const;
   /// The outermost operation of that kind in `id`.
   std::optional<NodeId> find(NodeId id, clang::BinaryOperatorKind op) const;
 

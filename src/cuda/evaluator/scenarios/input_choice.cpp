@@ -145,11 +145,8 @@ bool InputChoice::isOnlyFlag(NodeId input) const {
 }
 
 bool InputChoice::hasHiddenCondition() const {
-  return llvm::any_of(constraints_, [&](const Constraint& each) {
-    return llvm::any_of(each.inputs, [&](NodeId input) {
-      return (*graph_)[input].hasUnknown && (*graph_)[input].scalar.is(Scalar::Assumed);
-    });
-  });
+  return llvm::any_of(constraints_,
+                      [&](const Constraint& each) { return graph_->hidesSizes(each.node); });
 }
 
 bool InputChoice::meetConditions() {

@@ -252,6 +252,11 @@ Scalar LaunchSizes::resolve(const Scalar& value) const {
   return resolved;
 }
 
+Scalar LaunchSizes::resolveBytes(const Scalar& bytes) const {
+  const std::optional<NodeId> node = nodeOf(bytes);
+  return node && graph_.hidesSizes(*node) ? bytes : resolve(bytes);
+}
+
 SmallVector<InputValue, 4> LaunchSizes::inputsOf(ArrayRef<Scalar> values) const {
   SmallVector<NodeId> leaves;
   for (const Scalar& value : values)

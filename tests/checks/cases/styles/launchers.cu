@@ -83,3 +83,28 @@ int main(int, char** arguments) {
   clear<<<blocks, 256>>>(data, n);
   cudaFree(data);
 }
+
+// This instance has no use for the shared memory.
+template <bool kIsWeighted> __global__ void weigh(float* data, const float* weights) {
+  extern __shared__ float staged[];
+  if (kIsWeighted)
+    staged[threadIdx.x] = weights[threadIdx.x];
+  data[threadIdx.x] *= kIsWeighted ? staged[threadIdx.x] : 2;
+}
+int threadsToWeigh();
+void launchUnweighted(float* data) { weigh<false><<<1, threadsToWeigh()>>>(data, nullptr); }
+
+// The launch gives the further bytes under the same flag as the kernel uses them.
+__global__ void rotate(float* data, int width, bool isInterleaved) {
+  extern __shared__ float halves[];
+  if (isInterleaved)
+    halves[width] = data[0];
+}
+void launchRotate(float* data, int width, bool isInterleaved) {
+  if (width > 3072)
+    return;
+  size_t further = 0;
+  if (isInterleaved)
+    further = 2 * width * sizeof(float);
+  rotate<<<1, 1, max(further, size_t(width))>>>(data, width, isInterleaved);
+}
