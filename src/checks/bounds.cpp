@@ -56,8 +56,8 @@ public:
     if (!knowsBlock() || evaluation.branch() > 1 || !object.decl ||
         reporter.hasReported(CheckId::LocalOutOfBounds, access.site))
       return;
-    const auto first = firstOverruns_.try_emplace(object.decl->getLocation(), access.site).first;
-    if (reporter.hasReported(CheckId::LocalOutOfBounds, first->second))
+    const SourceLocation place = access.site.statement->getBeginLoc();
+    if (firstOverruns_.try_emplace(object.decl->getLocation(), place).first->second != place)
       return;
     reporter.noteObject(
         reporter.report(
@@ -223,8 +223,8 @@ private:
   /// The arrays that `reportUnlimited` has reported: one test in the host mends all their accesses.
   std::set<const NamedDecl*> unlimited_;
   /// An array that is too small is overrun by each loop over it, so only the first is reported.
-  /// Its place stands for it in all the instances of a template.
-  std::map<SourceLocation, eval::Site> firstOverruns_;
+  /// Places stand for the array and the access in all the instances of a template.
+  std::map<SourceLocation, SourceLocation> firstOverruns_;
   /// One change of the launch's bytes mends all the accesses.
   bool isSharedTooSmall_ = false;
 };

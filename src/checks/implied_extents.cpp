@@ -200,6 +200,10 @@ private:
     if (witness.offset < end || (lastHasGuard_ && buffer.isWritten && witness.mayBeOwn) ||
         reporter.hasReported(CheckId::GlobalOutOfBounds, witness.site))
       return;
+    // All the accesses of a header's kernel are shown on one line, and one guard mends them.
+    if (!reporter.unit().isInFile(evaluation.launch()->kernel->getLocation()) &&
+        reporter.hasReportedInKernel(CheckId::GlobalOutOfBounds))
+      return;
     const eval::Dim3 last = lastBlock();
     const std::int64_t elements =
         llvm::divideCeilSigned(end, reporter.elementSize(witness.site, witness.size));
