@@ -53,14 +53,19 @@ public:
           CheckId::DivergentBarrier, barrier.site,
           "a number that is loaded from memory may let only some threads come to this barrier" +
               reporter.inLaunch());
+    const Lanes missing = living_ - arrived;
+    if (barrier.isExact && meetsEarlierBarrier(barrier.site, missing))
+      return;
     for (SkippedBarrier& earlier : barriers_)
       earlier.isSettled |= (earlier.missing & sureLanes()).any();
-    const Lanes missing = living_ - arrived;
-    if (barrier.isExact && missing.any() && witnesses().any() &&
-        llvm::none_of(barriers_, [&](const SkippedBarrier& known) {
-          return known.site.statement == barrier.site.statement && known.missing.any();
-        }))
-      barriers_.push_back({barrier.site, witnesses(), missing});
+    if (!barrier.isExact || missing.none() || witnesses().none())
+      return;
+    auto known = llvm::find_if(barriers_, [&](const SkippedBarrier& each) {
+      return each.site.statement == barrier.site.statement && each.missing.any();
+    });
+    if (known == barriers_.end())
+      known = barriers_.insert(known, {barrier.site, witnesses(), missing});
+    ++known->unmet;
   }
 
   /// Threads that skip a barrier and then use shared memory are no spare ones.
@@ -108,10 +113,7 @@ public:
     const bool countsEnd = finished && evaluation.launch()->scenario == eval::Scenario::Usual;
     for (const SkippedBarrier& barrier : barriers_)
       if (barrier.missing.any() && (countsEnd || barrier.isSettled))
-        reporter.report(CheckId::DivergentBarrier, barrier.site,
-                        fmt::format("{} waits at this barrier, but {} does not come to it{}",
-                                    reporter.thread(barrier.arrived.first(), laterBlock()),
-                                    reporter.thread(barrier.missing.first()), reporter.inLaunch()));
+        reportSkipped(barrier);
     if (finished) {
       for (const Meeting& meeting : meetings_)
         if (meeting.missing != 0 && !reporter.hasReported(CheckId::WarpMask, meeting.site))
@@ -130,6 +132,9 @@ private:
     Lanes missing;
     /// Whether the missing threads have been seen to go on, rather than return.
     bool isSettled = false;
+    /// How often the others have come here without the missing warps coming to another barrier.
+    int unmet = 0;
+    eval::Site other;
   };
   /// A warp operation that waits for lanes.
   struct Meeting {
@@ -158,6 +163,36 @@ private:
 
   const eval::Dim3* laterBlock() const {
     return evaluation.block()->number > 0 ? &evaluation.block()->index : nullptr;
+  }
+
+  /// Whether the active threads are the very warps that an earlier barrier lacks, as in the other
+  /// arm of a branch. Today's GPUs count the warps that arrive, wherever they do.
+  bool meetsEarlierBarrier(const eval::Site& site, const Lanes& missing) {
+    const Lanes& arrived = evaluation.path().active;
+    for (int warp = 0; warp * kLanesPerWarp < evaluation.block()->threads; ++warp)
+      if (arrived.warp(warp) != 0 && missing.warp(warp) != 0)
+        return false;
+    const auto earlier = llvm::find_if(barriers_, [&](const SkippedBarrier& each) {
+      return each.unmet > 0 && each.missing == arrived && each.site.statement != site.statement;
+    });
+    if (earlier == barriers_.end())
+      return false;
+    --earlier->unmet;
+    earlier->other = site;
+    earlier->isSettled = true;
+    return true;
+  }
+
+  void reportSkipped(const SkippedBarrier& barrier) {
+    const bool isMet = barrier.unmet == 0;
+    reporter.report(CheckId::DivergentBarrier, barrier.site,
+                    fmt::format("{} waits at this barrier, but {} {}{}",
+                                reporter.thread(barrier.arrived.first(), laterBlock()),
+                                reporter.thread(barrier.missing.first()),
+                                isMet ? "at the one on " + reporter.lineOf(barrier.other)
+                                      : "does not come to it",
+                                reporter.inLaunch()),
+                    warningIf(!isMet));
   }
 
   void meet(const eval::WarpOperation& operation, int warp, std::uint32_t mask,

@@ -58,6 +58,9 @@ public:
     const bool takesHugeAxis = llvm::any_of(launch.inputs, [&](const eval::InputValue& input) {
       return (input.source & sources) != 0 && isHugeAxis(input);
     });
+    // Such an axis is far-fetched unless the grid is spread over it.
+    if (takesHugeAxis && !origin_.value.is(Scalar::FromBlockIdx))
+      return;
     const bool isMeant = (isWide || origin_.isWidened) && !takesHugeAxis;
     const clang::SourceLocation kernel = launch.kernel->getLocation();
     if (reported_.contains({kernel, true}) || !reported_.emplace(kernel, isMeant).second)

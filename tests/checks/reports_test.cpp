@@ -238,6 +238,22 @@ TEST_CASE("an overflow is a warning only if the interface has 64 bits") {
   }
 }
 
+TEST_CASE("warps that wait at different barriers get a warning only if they wait unequally often") {
+  const int rounds = GENERATE(1, 2);
+  const model::Diagnostic finding =
+      onlyFinding("divergent-barrier", cudaSource(fmt::format(R"(
+__global__ void wait() {{
+  if (threadIdx.x < 32)
+    for (int round = 0; round < {}; ++round)
+      __syncthreads();
+  else
+    __syncthreads();
+}}
+void launch() {{ wait<<<1, 64>>>(); }})",
+                                                              rounds)));
+  CHECK((finding.severity == model::Severity::Hint) == (rounds == 1));
+}
+
 TEST_CASE("hints do not flood a file") {
   std::string code = "__device__ void f(float* x) {\n";
   for (int line = 0; line < 25; ++line)

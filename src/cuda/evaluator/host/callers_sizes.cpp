@@ -3,6 +3,7 @@
 #include "host_run.h"
 
 #include "cudals/cuda/evaluator/syntax.h"
+#include "models/libraries.h"
 
 #include <clang/AST/ASTContext.h>
 #include <llvm/Support/xxhash.h>
@@ -50,6 +51,10 @@ void HostRun::widened(const Expr& narrow, Scalar& value) {
       }
     return notify(&Observer::widenedProduct, WidenedProduct{siteOf(product), &value, inputs});
   }
+}
+
+std::int64_t HostRun::valueImpliedBy(const Expr& name) const {
+  return propertyKeptIn(name);
 }
 
 std::optional<Value> HostRun::sizeFromUnseen(const Call& call) {

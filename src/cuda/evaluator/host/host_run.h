@@ -79,6 +79,7 @@ public:
   // For the models.
   RuntimeState runtime;
   Tensors tensors{*this};
+  std::int64_t valueImpliedBy(const clang::Expr& name) const override;
   std::optional<Scalar> lengthOfRange(const Scalar& begin, const Scalar& end,
                                       const clang::Expr& name) override;
   /// The one number that the conditions on the way here allow `value` to be, if there is one.

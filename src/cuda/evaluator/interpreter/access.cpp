@@ -1,6 +1,5 @@
 #include "interpreter.h"
 
-#include "cudals/cuda/evaluator/syntax.h"
 #include <clang/AST/ASTContext.h>
 
 namespace cudals::cuda::evaluator {
@@ -65,14 +64,6 @@ bool Interpreter::isUnwrittenVariable(const Value& address) const {
                    !construction->requiresZeroInitialization();
 }
 
-/// Portable code asks the device for it, and keeps it where the evaluator cannot see it being set.
-static bool namesWarpSize(const Expr& name) {
-  const auto* member = dyn_cast<MemberExpr>(&name);
-  return llvm::is_contained({"warp_size", "warpSize"}, member
-                                                           ? identifierOf(member->getMemberDecl())
-                                                           : identifierOf(variableNamedBy(name)));
-}
-
 Value Interpreter::load(const Value& address, QualType type, const Stmt* at, bool isUpdate) {
   if (!isRunning())
     return {};
@@ -98,8 +89,8 @@ Value Interpreter::load(const Value& address, QualType type, const Stmt* at, boo
   Value value = peek(address, type);
   if (const auto* name = dyn_cast_if_present<Expr>(at);
       graph_ && name && !value.uniform().isKnown()) {
-    if (type->isIntegerType() && namesWarpSize(*name))
-      return Scalar::integer(kLanesPerWarp);
+    if (const std::int64_t known = type->isIntegerType() ? valueImpliedBy(*name) : 0; known != 0)
+      return Scalar::integer(known);
     if (value.uniform().is(Scalar::Assumed) &&
         !program.unit().sourceManager().isInSystemHeader(
             program.unit().sourceManager().getExpansionLoc(name->getExprLoc())))

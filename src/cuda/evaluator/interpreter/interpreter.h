@@ -147,6 +147,8 @@ protected:
   virtual bool isUntouched(const clang::VarDecl&) const { return false; }
   /// What a static variable may hold if an earlier call, with other sizes, initialised it.
   virtual std::optional<Scalar> keptFromEarlierCall(const clang::VarDecl&) { return std::nullopt; }
+  /// What an integer that is not known has to be, by the name that it is read under; or 0.
+  virtual std::int64_t valueImpliedBy(const clang::Expr& /*name*/) const { return 0; }
   /// The length of a range whose ends the caller gives.
   virtual std::optional<Scalar> lengthOfRange(const Scalar& /*begin*/, const Scalar& /*end*/,
                                               const clang::Expr&) {

@@ -58,6 +58,18 @@ std::int64_t suggestBlock(const HostRun& run, const Call& call) {
 
 } // namespace
 
+std::int64_t propertyKeptIn(const Expr& name) {
+  const auto* member = dyn_cast<MemberExpr>(&name);
+  std::string plain =
+      identifierOf(member ? member->getMemberDecl() : variableNamedBy(name)).lower();
+  std::erase(plain, '_');
+  return llvm::StringSwitch<std::int64_t>(plain)
+      .Case("warpsize", kLanesPerWarp)
+      .Cases({"nsm", "numsm", "numsms", "smcount", "multiprocessorcount", "nummultiprocessors"},
+             kMultiprocessors)
+      .Default(0);
+}
+
 std::optional<Value> askPyTorchOfDevice(HostRun& run, Call& call) {
   const QualType result = call.callee->getReturnType();
   const RecordDecl* properties =

@@ -46,6 +46,9 @@ std::optional<Value> callContainer(HostRun& run, Call& call);
 std::optional<Value> callTensor(HostRun& run, Call& call);
 /// The runtime's questions on the GPU. False for any other call.
 bool answerDeviceQuery(HostRun& run, const Call& call);
+/// Programs ask the device once, and keep the answers where the evaluator does not see them set.
+/// This is the answer that a variable or a field is named after, or 0.
+std::int64_t propertyKeptIn(const clang::Expr& name);
 /// `at::cuda::getCurrentDeviceProperties` and its kin.
 std::optional<Value> askPyTorchOfDevice(HostRun& run, Call& call);
 /// Tells the observers of the host's access in a library call that is otherwise not modelled.

@@ -108,3 +108,10 @@ void launchRotate(float* data, int width, bool isInterleaved) {
     further = 2 * width * sizeof(float);
   rotate<<<1, 1, max(further, size_t(width))>>>(data, width, isInterleaved);
 }
+
+// No GPU has so many multiprocessors that the index would overflow.
+__global__ void clearSlices(float* slices) {
+  const long start = blockIdx.x * 65536;
+  slices[start + threadIdx.x] = 0;
+}
+void launchOnEachMultiprocessor(float* slices, int num_sms) { clearSlices<<<num_sms, 32>>>(slices); }
