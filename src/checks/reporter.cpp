@@ -170,7 +170,8 @@ model::Diagnostic* Reporter::report(CheckId id, const eval::Site& site, std::str
   std::optional<Location> behind =
       arisesHere || !origin ? std::nullopt : unit_.locationOf(rangeFor(*origin.statement));
   // A fault in a header's device function is one fault, however many lines call the function.
-  if (behind && evaluation_.block() && isInDeviceCode(place)) {
+  // So is a missing barrier in a header's kernel, however many arms of a dispatch launch it.
+  if (behind && evaluation_.block() && (isInDeviceCode(place) || id == CheckId::SharedRace)) {
     // A run in a guessed block is one of several that must agree, so it starts afresh.
     auto& seen = evaluation_.launch()->shapeGuessed || gravest == Severity::Hint ? faultsOfGuess_
                                                                                  : faultsInHeaders_;

@@ -139,6 +139,23 @@ void run(float2* out) { k<<<1, 64>>>(out); }
   CHECK(onlyFinding("shared-race", source).range.start.line == 3);
 }
 
+TEST_CASE("a race in a header's kernel is one finding for all its launches") {
+  model::Source source = cudaSource(R"(#include "reverse.h"
+void launch(int* data, bool isLarge) {
+  if (isLarge)
+    reverse<128><<<1, 128>>>(data);
+  else
+    reverse<64><<<1, 64>>>(data);
+})");
+  source.unsavedFiles["/cudals-test/reverse.h"] = R"(
+template <int kSize> __global__ void reverse(int* data) {
+  __shared__ int staged[kSize];
+  staged[threadIdx.x] = data[threadIdx.x];
+  data[threadIdx.x] = staged[kSize - 1 - threadIdx.x];
+})";
+  CHECK(onlyFinding("shared-race", source).range.start.line == 3);
+}
+
 TEST_CASE("a launcher template is run although a header declares it first") {
   model::Source source = cudaSource(R"(#include "launch.h"
 template <typename T> __global__ void fill(T* out) {

@@ -151,7 +151,7 @@ LaunchSummary HostRun::summarize(Launch launch, ArrayRef<Value> arguments,
     launch.roundings[axis] = sizes.roundingOf(axis);
     launch.grid[axis] = sizes.resolve(launch.grid[axis]);
     const Scalar threads = sizes.resolve(launch.block[axis]);
-    const bool isCapped = sizes.choosesConstant(launch.block[axis]);
+    const bool isCapped = sizes.areAccepted() && sizes.choosesConstant(launch.block[axis]);
     if (isCapped && !sizes.isForced(launch.block[axis])) {
       launch.cappedSources |= launch.block[axis].sources;
       for (const InputValue& input : sizes.inputsOf(launch.block[axis]))

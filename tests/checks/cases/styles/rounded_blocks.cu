@@ -58,3 +58,18 @@ int depthOf(const float* data);
 void clearInFullBlocks(float* data, int n) {
   clearAll<<<(n + 255) / 256, depthOf(data) * n < 256 ? n : 256>>>(data, n);
 }
+
+// No size leads to the last arm, whose block would not suit its instance.
+template <int kThreads> __global__ void countUp(int* counts, int size) {
+  for (int index = threadIdx.x; index < size; index += kThreads)
+    counts[index] += 1;
+}
+void launchCountUp(int* counts, int size) {
+  const int threads = min(1 << static_cast<int>(log2(static_cast<double>(size))), 128);
+  if (size < 128)
+    return;
+  if (threads == 128)
+    countUp<128><<<1, threads>>>(counts, size);
+  else
+    countUp<64><<<1, threads>>>(counts, size);
+}
