@@ -53,7 +53,7 @@ public:
     if (!admittedLanes().has(lane) || !isAdmitted(access.address[lane]))
       return reportUnlimited(CheckId::LocalOutOfBounds, access, object, lane);
     // A value that an unknown condition guards need not be one that gets past it.
-    if (!knowsBlock() || evaluation.branch() > 1 || !object.decl ||
+    if (!knowsBlock() || evaluation.path().isUnderUnknownGuard || !object.decl ||
         reporter.hasReported(CheckId::LocalOutOfBounds, access.site))
       return;
     const SourceLocation place = access.site.statement->getBeginLoc();

@@ -231,7 +231,8 @@ private:
   void checkCappedGrid() {
     const eval::Launch& launch = *evaluation.launch();
     const std::int64_t threads = threadsAlong(0);
-    if (launch.grid[0].isKnown() || threads == 0 || launch.grid[1].known() != 1 || mayShareOut_ ||
+    if (launch.grid[0].isKnown() || launch.roundings[0].step != 0 || threads == 0 ||
+        launch.grid[1].known() != 1 || mayShareOut_ ||
         llvm::any_of(launch.numbers, std::mem_fn(&Scalar::isNull)))
       return;
     for (const Scalar& count : guards_.ofAxis[0])

@@ -35,7 +35,7 @@ public:
     const bool isShared = object.space == eval::Space::Shared;
     // A table is often read with a field that is wider than its entries need.
     if (limits_.empty() || object.size.is(Scalar::Unknown) || object.size.bits <= 0 ||
-        evaluation.branch() > 1 || access.kind == eval::AccessKind::Read ||
+        evaluation.path().isUnderUnknownGuard || access.kind == eval::AccessKind::Read ||
         evaluation.launch()->standInsRejected)
       return;
     const int lane = evaluation.path().active.first();

@@ -310,7 +310,10 @@ std::string Reporter::given(ArrayRef<eval::InputValue> inputs, std::uint16_t sou
   for (const eval::InputValue& input : ordered) {
     if (!input.isUnusual && (input.source & sources) == 0)
       continue;
-    if (const std::string name = quoted(input.name);
+    // The text of a variable that a lambda captures by default is only the `=`.
+    const VarDecl* variable = input.name ? eval::variableNamedBy(*input.name) : nullptr;
+    if (const std::string name =
+            variable ? fmt::format("`{}`", eval::identifierOf(variable).str()) : quoted(input.name);
         name.starts_with('`') && parts.size() < mostNamed)
       parts.push_back(fmt::format("{} is {}", name, input.value));
     else if (!unnamed && (input.source & sources) != 0)

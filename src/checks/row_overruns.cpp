@@ -51,7 +51,7 @@ public:
       now.lanes.forEach([&](int lane) {
         const Scalar& index = now.index[lane];
         const std::int64_t stride = index.bits == bound.size.bits ? strideOf(now, before, lane) : 0;
-        if (stride > 0 && evaluation.branch() <= 1 &&
+        if (stride > 0 && !evaluation.path().isUnderUnknownGuard &&
             (startsNextRow(now.address[lane], index, stride, bound.size) ||
              (index.is(Scalar::FromBlockIdx) && countsBlocks(bound.size))))
           noteOverrun(access, lane, bound.size);

@@ -14,11 +14,36 @@ using namespace clang;
 using eval::Scalar;
 
 constexpr std::int64_t kFarBehind = 64;
+constexpr std::size_t kCorners = 4;
+
+/// What `statement` adds to or subtracts from. Null if it is no such update.
+const Expr* summedIn(const Stmt& statement) {
+  const auto* binary = dyn_cast<BinaryOperator>(&statement);
+  const auto* unary = dyn_cast<UnaryOperator>(&statement);
+  return binary && llvm::is_contained({BO_AddAssign, BO_SubAssign}, binary->getOpcode())
+             ? binary->getLHS()->IgnoreParens()
+         : unary && unary->isIncrementDecrementOp() ? unary->getSubExpr()->IgnoreParens()
+                                                    : nullptr;
+}
+
+/// Whether a pointer in the access is named like a gradient or a histogram.
+bool isNamedLikeSum(const Stmt* access) {
+  return eval::hasPart(access, [](const Stmt& part) {
+    const auto* member = dyn_cast<MemberExpr>(&part);
+    const ValueDecl* holder = member ? member->getMemberDecl() : eval::variableNamedBy(part);
+    const StringRef name = eval::identifierOf(holder);
+    return holder != nullptr && !holder->getType()->isArithmeticType() &&
+           (name.starts_with_insensitive("count") ||
+            llvm::any_of(std::array{"grad", "hist", "bins"},
+                         [&](StringRef word) { return name.contains_insensitive(word); }));
+  });
+}
 
 /// Two indices that are made of data are not taken to be equal, since they may be unique. But some
 /// updates have a purpose only if several come to one place: `best[to] = min(best[to], offer)`, a
 /// sum into a tensor that the launcher has just made, one into a gradient or a histogram, and a
-/// count in shared memory.
+/// count in shared memory. So has one beside an atomic on the same buffer, and one of the four that
+/// spread a gradient over the corners around a point.
 class ScatteredUpdates : public Check {
 public:
   using Check::Check;
@@ -31,6 +56,16 @@ public:
   void blockBegins() override {
     hasPolled_ = readsRange_ = false;
     lastIndices_.clear();
+    scattered_.clear();
+  }
+
+  void blockEnds(bool) override {
+    for (const auto& [id, updates] : scattered_)
+      for (const eval::Site& sum : updates.plain)
+        if (!hasPolled_ && isOneOfSeveral(sum, updates)) {
+          report(CheckId::GlobalRace, sum, "Add");
+          break;
+        }
   }
 
   void threadsPoll(bool) override { hasPolled_ = true; }
@@ -46,6 +81,14 @@ public:
       readsRange_ |=
           !isNew && std::abs(std::exchange(last->second, first.bits) - first.bits) == access.size;
     }
+    if (!isShared && access.isUpdate && access.kind != eval::AccessKind::Read &&
+        first.is(Scalar::Unknown) && evaluation.path().active.count() > 1) {
+      Updates& updates = scattered_[first.object];
+      auto& sites = access.kind == eval::AccessKind::Atomic ? updates.atomic : updates.plain;
+      if (!llvm::is_contained(llvm::map_range(sites, std::mem_fn(&eval::Site::statement)),
+                              access.site.statement))
+        sites.push_back(access.site);
+    }
     if (access.kind != eval::AccessKind::Write || !access.isUpdate || !first.is(Scalar::Unknown) ||
         first.is(Scalar::Imprecise) || (isShared && !first.is(Scalar::Varies)) ||
         !mayCollide(access, first) || reporter.hasReported(id, access.site))
@@ -56,15 +99,42 @@ public:
     if (isNew && entry->second.empty() &&
         (isShared ? isCountOfAll(access) : isSumOfSeveral(access)))
       entry->second = "Add";
-    if (entry->second.empty())
-      return;
-    reporter.report(id, access.site,
-                    fmt::format("two threads that load the same index update {} at once, and "
-                                "one of their values is lost; use `atomic{}`",
-                                reporter.quoted(access.site.statement), entry->second));
+    if (!entry->second.empty())
+      report(id, access.site, entry->second);
   }
 
 private:
+  /// Those of one buffer at indices that are not known.
+  struct Updates {
+    SmallVector<eval::Site, 4> plain;
+    SmallVector<eval::Site, 4> atomic;
+  };
+
+  void report(CheckId id, const eval::Site& update, StringRef atomic) {
+    reporter.report(id, update,
+                    fmt::format("two threads that load the same index update {} at once, and "
+                                "one of their values is lost; use `atomic{}`",
+                                reporter.quoted(update.statement), atomic));
+  }
+
+  /// Only the statements of one block count, since another arm may be for indices that are unique.
+  bool isOneOfSeveral(const eval::Site& sum, const Updates& updates) const {
+    if (updates.atomic.empty() &&
+        (updates.plain.size() < kCorners || !isNamedLikeSum(sum.statement)))
+      return false;
+    return eval::hasPart(reporter.bodyAround(sum), [&](const Stmt& part) {
+      const auto* block = dyn_cast<CompoundStmt>(&part);
+      const auto isStatement = [&](const eval::Site& update) {
+        return llvm::any_of(block->body(), [&](const Stmt* statement) {
+          return statement == update.statement || summedIn(*statement) == update.statement;
+        });
+      };
+      return block != nullptr && isStatement(sum) &&
+             (llvm::any_of(updates.atomic, isStatement) ||
+              llvm::count_if(updates.plain, isStatement) >= kCorners);
+    });
+  }
+
   /// Whether nothing but the loaded index tells the places of two threads or blocks apart.
   bool mayCollide(const eval::Access& access, const Scalar& first) {
     const eval::Path& path = evaluation.path();
@@ -107,24 +177,14 @@ private:
 
   /// A kernel that reads neighbouring indices has ranges, or looks for the runs of sorted keys.
   bool isSumOfSeveral(const eval::Access& access) const {
-    const std::string name =
-        StringRef(reporter.quoted(access.site.statement)).split('[').first.lower();
-    const auto isNamed = [&](StringRef word) { return StringRef(name).contains(word); };
     if (readsRange_ || evaluation.path().certain().none() ||
         (target(access).allocator != eval::Allocator::Tensor &&
-         llvm::none_of(std::array{"grad", "hist", "`count", "bins"}, isNamed)))
+         !isNamedLikeSum(access.site.statement)))
       return false;
     bool adds = false;
     bool saysUnique = false;
     eval::walk(reporter.bodyAround(access.site), [&](const Stmt& part) {
-      const auto* binary = dyn_cast<BinaryOperator>(&part);
-      const auto* unary = dyn_cast<UnaryOperator>(&part);
-      const Expr* sum =
-          binary && llvm::is_contained({BO_AddAssign, BO_SubAssign}, binary->getOpcode())
-              ? binary->getLHS()
-          : unary && unary->isIncrementDecrementOp() ? unary->getSubExpr()
-                                                     : nullptr;
-      adds |= sum != nullptr && sum->IgnoreParens() == access.site.statement;
+      adds |= summedIn(part) == access.site.statement;
       saysUnique |=
           llvm::any_of(std::array{"uniq", "perm", "sorted", "argmax"}, [&](StringRef word) {
             return eval::identifierOf(eval::variableNamedBy(part)).contains_insensitive(word);
@@ -164,6 +224,7 @@ private:
   std::map<const Stmt*, std::pair<int, Scalar>> firstPlaces_;
   /// The offset of the block's last read of each buffer.
   llvm::DenseMap<eval::ObjectId, std::int64_t> lastIndices_;
+  std::map<eval::ObjectId, Updates> scattered_;
   bool readsRange_ = false;
   bool hasPolled_ = false;
 };

@@ -240,6 +240,14 @@ void swapPairs(float* data, int pairs) { swaps<<<1, 2 * pairs>>>(data); })"));
   CHECK(findings[0].severity == model::Severity::Warning);
 }
 
+TEST_CASE("a size that a lambda captures by default has its name in a message") {
+  CHECK_CONTAINS(onlyFinding("launch-grid-size", cudaSource(R"(
+__global__ void idle() {}
+void launch(long rows) { [=] { idle<<<dim3(1, rows), 1>>>(); }(); })"))
+                     .message,
+                 "`rows` is 65536");
+}
+
 TEST_CASE("an overflow is a warning only if the interface has 64 bits") {
   for (const auto& [type, severity] :
        {std::pair("int", model::Severity::Hint), std::pair("long", model::Severity::Warning)}) {

@@ -36,6 +36,9 @@ struct Path {
   std::uint16_t loopSources = 0;
   /// Whether one of the unknown tests is on loaded data that may send the threads different ways.
   bool isPartedByData = false;
+  /// Whether they are in an arm of an unknown test that they all agree on, and that may keep an
+  /// index in its bounds. One of the kernel's own flags and modes does not.
+  bool isUnderUnknownGuard = false;
 
   Lanes certain() const { return active - dataDependent - uncertain; }
   /// Takes on what is unsure about `other`.

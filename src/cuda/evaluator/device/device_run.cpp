@@ -252,12 +252,25 @@ Value DeviceRun::assumeWorst(Call& call) {
   return unknownResult(call, fresh(Scalar::Varies | Scalar::Imprecise | Scalar::Signal));
 }
 
+/// Whatever the size is, a thread whose index is 0 is inside it. A stand-in that leaves other
+/// threads out is still no witness for what they miss.
+void DeviceRun::compared(const Comparison& comparison, Value& result) {
+  notify(&Observer::comparison, comparison);
+  const Scalar& size = comparison.greater.uniform();
+  if (!isRunning() || result.isUniform() || !size.is(Scalar::Assumed) || size.is(Scalar::Unknown) ||
+      !comparison.less[firstActive()].isNull() ||
+      comparison.less[path_.active.last()].bits >= size.bits)
+    return;
+  result = generate([&](int lane) {
+    return comparison.less[lane].isNull() ? Scalar::integer(result[lane].bits) : result[lane];
+  });
+}
+
 void DeviceRun::computed(BinaryOperatorKind op, NumberType, const Value& left, const Value& right,
                          Value& result) {
-  if (op == BO_LT || op == BO_GE)
-    notify(&Observer::comparison, Comparison{left, right});
-  else if (op == BO_GT || op == BO_LE)
-    notify(&Observer::comparison, Comparison{right, left});
+  if (BinaryOperator::isRelationalOp(op))
+    compared(op == BO_LT || op == BO_GE ? Comparison{left, right} : Comparison{right, left},
+             result);
   if (const std::int64_t by = right.isUniform() ? right.uniform().known().value_or(0) : 0;
       (op == BO_Rem || op == BO_And) && by > 0 && by < kLanesPerWarp)
     notify(&Observer::remainder, left, op == BO_Rem ? by : by + 1);
@@ -395,6 +408,7 @@ void DeviceRun::skippedIterations(const LoopRun& loop, ArrayRef<ObjectId>) {
   if (loop.facts->returns) {
     notify(&Observer::threadsReturn);
     frame_->assumed |= path_.active;
+    assume(path_.active);
   }
 }
 

@@ -71,6 +71,7 @@ private:
   void returning(const clang::Stmt& statement) override;
   void skippedIterations(const LoopRun& loop, llvm::ArrayRef<ObjectId> changed) override;
   Value computeOnValues(const Call& call);
+  void compared(const Comparison& comparison, Value& result);
   Value chooseLoadedIndex(clang::BinaryOperatorKind op, const Value& left, const Value& right,
                           const Value& result);
 

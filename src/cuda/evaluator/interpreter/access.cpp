@@ -10,9 +10,15 @@ namespace {
 
 constexpr std::size_t kMaxLeaves = 48;
 
-bool isOutside(const Scalar& address, const Object& object) {
-  return (address.bits < 0 || address.bits >= object.size.bits) && !address.is(Scalar::Unknown) &&
-         object.size.isKnown();
+/// Code often takes a small variable for a wider one and ignores the rest, so `size` counts only in
+/// an array.
+bool isOutside(const Scalar& address, const Object& object, std::int64_t size) {
+  if ((address.bits >= 0 && address.bits <= object.size.bits - size) ||
+      address.is(Scalar::Unknown) || !object.size.isKnown())
+    return false;
+  const auto* variable = dyn_cast_if_present<VarDecl>(object.decl);
+  return address.bits < 0 || address.bits >= object.size.bits ||
+         (variable != nullptr && variable->getType()->isArrayType());
 }
 
 } // namespace
@@ -47,11 +53,20 @@ void Interpreter::announceLocal(const Value& address, std::int64_t size, const E
     notify(&Observer::localAccess, LocalAccess{address.uniform().object, source});
 }
 
+bool Interpreter::announceOverrun(const Access& access) {
+  const Scalar& address = access.address[firstActive_];
+  const Object& object = memory[address.object];
+  if (object.space != Space::Private || !isOutside(address, object, access.size))
+    return false;
+  notify(&Observer::localOverrun, access);
+  return true;
+}
+
 bool Interpreter::isUnwrittenVariable(const Value& address) const {
   const Scalar& place = address.uniform();
   const Object& object = memory[place.object];
   if (!isNear(place) || !object.state.written.empty() || object.space != side_.locals ||
-      object.preexisting || object.havocked || object.expired || isOutside(place, object))
+      object.preexisting || object.havocked || object.expired || isOutside(place, object, 1))
     return false;
   const auto* variable = dyn_cast_if_present<VarDecl>(object.decl);
   if (variable == nullptr || !variable->isLocalVarDecl())
@@ -75,10 +90,8 @@ Value Interpreter::load(const Value& address, QualType type, const Stmt* at, boo
               .alignment = program.alignmentOf(type),
               .isUpdate = isUpdate,
               .isVolatile = type.isVolatileQualified()});
-  else if (isOutside(address[firstActive_], first))
-    notify(&Observer::localOverrun,
-           Access{siteOf(at), AccessKind::Read, address, program.sizeOf(type)});
-  else if (world.watchesLocals)
+  else if (!announceOverrun({siteOf(at), AccessKind::Read, address, program.sizeOf(type)}) &&
+           world.watchesLocals)
     announceLocal(address, program.sizeOf(type), nullptr);
   if (first.isIndexedByThread)
     notify(&Observer::localArrayAccess,
@@ -104,7 +117,7 @@ void Interpreter::store(const Value& address, QualType type, const Value& value,
   if (!isRunning())
     return;
   const std::int64_t size = program.sizeOf(type);
-  if (const Object& first = memory[address[firstActive_].object]; first.space != Space::Private)
+  if (memory[address[firstActive_].object].space != Space::Private)
     announce({.site = siteOf(at),
               .kind = AccessKind::Write,
               .address = address,
@@ -113,8 +126,8 @@ void Interpreter::store(const Value& address, QualType type, const Value& value,
               .value = &value,
               .isUpdate = isUpdate,
               .isVolatile = type.isVolatileQualified()});
-  else if (isOutside(address[firstActive_], first))
-    notify(&Observer::localOverrun, Access{siteOf(at), AccessKind::Write, address, size});
+  else
+    announceOverrun({siteOf(at), AccessKind::Write, address, size});
   Object& object = memory[address[firstActive_].object];
   object.isIndexedByThread |=
       object.space == Space::Private && !address.isUniform() && object.state.written.empty();
@@ -231,6 +244,8 @@ void Interpreter::copyObject(const Value& to, const Value& from, QualType type, 
                       .size = size,
                       .alignment = program.alignmentOf(type)};
   announce(access);
+  announceOverrun(access);
+  announceOverrun({siteOf(writeAt ? writeAt : readAt), AccessKind::Write, to, size});
 
   const Object& destination = memory[target.object];
   const bool isPlain = from.isUniform() && to.isUniform() && isNear(source) && isNear(target) &&

@@ -45,6 +45,8 @@ struct Split {
   /// These two are as in `Path`.
   Lanes singledOut;
   bool partsByData = false;
+  /// Whether an unknown condition is only on the flags and modes that the kernel is given.
+  bool testsModes = false;
   /// Whether it is a loop's test, and the same in all lanes.
   bool countsRounds = false;
   /// The stand-in sizes that decided it.

@@ -454,7 +454,10 @@ Value Interpreter::evaluateLogical(const BinaryOperator& binary) {
 }
 
 void Interpreter::assign(const Expr& target, const Value& address, Value value, bool isUpdate) {
-  if (side_.followsStandIns && (path_.assumed & path_.active).any())
+  // A variable that is declared behind the last test of a size has this value wherever it exists.
+  const ObjectId id = address[firstActive()].object;
+  if (side_.followsStandIns && (path_.assumed & path_.active).any() &&
+      (id < firstAfterAssumption_ || memory[id].space != Space::Private))
     value = map(value, [](Scalar scalar) {
       scalar.flags |= scalar.is(Scalar::Unknown) ? 0 : Scalar::Assumed;
       return scalar;

@@ -198,6 +198,8 @@ protected:
   /// Gives up for good: because of `cause`, or if that is null for want of steps.
   void halt(const clang::Stmt* cause);
   void setActive(const Lanes& lanes);
+  /// Adds to `Path::assumed`.
+  void assume(const Lanes& lanes);
   /// Runs the call's body if it has one, and otherwise assumes the worst.
   Value follow(Call& call);
   /// Visits the object and the arguments of a call, each with its parameter's type.
@@ -243,6 +245,8 @@ protected:
   /// Whether the innermost loop is known to end after this iteration.
   bool inLastIteration_ = false;
   bool watchesValues_ = false;
+  /// The objects from this one on were made after `Path::assumed` last grew.
+  ObjectId firstAfterAssumption_ = 0;
   /// Whether data plus a number of each thread's own stays apart by thread. That costs steps, and
   /// matters only for an index into shared memory.
   bool keepsStarts_ = false;
@@ -339,6 +343,8 @@ private:
 
   Value peekOwn(const Scalar& address, clang::QualType type, std::int64_t size);
   void pokeOwn(const Scalar& address, Cell cell, const Lanes& lanes);
+  /// Returns whether the first active thread goes outside one of its own variables.
+  bool announceOverrun(const Access& access);
   void announceLocal(const Value& address, std::int64_t size, const clang::Expr* source);
   template <class Function>
   void forEachObject(const Value& address, Function&& visit);

@@ -71,7 +71,7 @@ void Interpreter::executeLoop(LoopRun& loop) {
       park(end);
       enter(sides, true);
       if (sides.forks && ++loop.undecidedIterations > 1)
-        path_.assumed |= path_.active;
+        assume(path_.active);
     }
     if (isRunning() && !beforeRound(loop)) {
       havocLoopEffects(loop, false);

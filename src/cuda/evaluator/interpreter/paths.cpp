@@ -14,6 +14,23 @@ bool testsBounds(const clang::Expr* condition) {
                                        testsBounds(binary->getRHS())));
 }
 
+/// Whether the condition only asks if parameters are set, or equal to constants.
+bool testsModes(const clang::Expr* condition, const clang::ASTContext& context) {
+  using namespace clang;
+  const Expr* test = condition ? condition->IgnoreParenImpCasts() : nullptr;
+  if (const auto* negation = dyn_cast_if_present<UnaryOperator>(test))
+    return negation->getOpcode() == UO_LNot && testsModes(negation->getSubExpr(), context);
+  if (const auto* binary = dyn_cast_if_present<BinaryOperator>(test))
+    return testsModes(binary->getLHS(), context) &&
+           (binary->isLogicalOp()
+                ? testsModes(binary->getRHS(), context)
+                : binary->isEqualityOp() && binary->getRHS()->isEvaluatable(context));
+  if (const auto* member = dyn_cast_if_present<MemberExpr>(test))
+    return !member->isArrow() && testsModes(member->getBase(), context);
+  const auto* name = dyn_cast_if_present<DeclRefExpr>(test);
+  return name != nullptr && isa<ParmVarDecl>(name->getDecl());
+}
+
 /// Conditions are added at the end, so two paths have in common what came before they parted.
 std::size_t countCommon(const PathConditions& one, const PathConditions& other) {
   return std::ranges::mismatch(one, other).in1 - one.begin();
@@ -111,6 +128,8 @@ Split Interpreter::split(const Value& condition, const clang::Expr* written, boo
     result.partsByData = !result.isUniform && partsThreads(condition[firstActive()]);
     result.node = graph_ != nullptr ? graph_->nodeOf(condition.uniform()) : std::nullopt;
     result.earlierConditions = conditions_.size();
+    result.testsModes = side_.perThread != 0 && result.isUniform && callStack_.size() == 1 &&
+                        testsModes(written, program.context());
     if (side_.perThread != 0 && !testsBounds(written))
       result.singledOut =
           result.isUniform &&
@@ -127,7 +146,7 @@ void Interpreter::enter(const Split& split, bool side) {
   setActive(side ? split.yes : split.no);
   path_.dataDependent |= split.dataDependent;
   path_.uncertain |= split.uncertain;
-  path_.assumed |= split.assumed;
+  assume(split.assumed);
   path_.singledOut |= split.singledOut;
   path_.isPartedByData |= split.partsByData;
   path_.loopSources |= split.countsRounds ? split.sources : 0;
@@ -136,6 +155,12 @@ void Interpreter::enter(const Split& split, bool side) {
   CUDALS_ASSERT(split.earlierConditions <= conditions_.size());
   conditions_.truncate(split.earlierConditions);
   conditions_.push_back({*split.node, side});
+}
+
+void Interpreter::assume(const Lanes& lanes) {
+  path_.assumed |= lanes;
+  if (lanes.any())
+    firstAfterAssumption_ = memory.nextId();
 }
 
 Exit Interpreter::openExit() const {
@@ -236,7 +261,10 @@ void Interpreter::choose(const Split& split, llvm::function_ref<void()> yes,
     const std::size_t earlier = conditions_.size();
     if (split.isUniform)
       branches_.push_back(start);
+    path_.isUnderUnknownGuard =
+        before.isUnderUnknownGuard || (split.isUniform && !split.testsModes);
     side();
+    path_.isUnderUnknownGuard = before.isUnderUnknownGuard;
     if (split.isUniform) {
       branches_.pop_back();
       if (!isRunning() && side_.perThread != 0)

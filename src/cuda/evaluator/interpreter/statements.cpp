@@ -238,7 +238,11 @@ void Interpreter::executeAsm(const GCCAsmStmt& statement) {
   const Value value = runAssembly(statement, inputs);
   for (unsigned index = 0; index < statement.getNumOutputs(); ++index) {
     const Expr* output = statement.getOutputExpr(index);
-    poke(evaluate(output), program.sizeOf(output->getType()), value);
+    const Value place = evaluate(output);
+    const std::int64_t size = program.sizeOf(output->getType());
+    if (isRunning())
+      announceOverrun({siteOf(output), AccessKind::Write, place, size});
+    poke(place, size, value);
   }
 }
 

@@ -48,3 +48,15 @@ __global__ void clearsLongTile(float* data, int n) {
 void tileOverUsualSize(float* data, int n) {
   if (n >= 64) clearsLongTile<<<n / 4096, 1024>>>(data, n); // expect: grid-coverage
 }
+
+// The grid does not grow with `gain` either, but only because it is made for another size.
+int countOfSamples();
+__global__ void amplify(float* samples, int count, int gain) {
+  for (int part = 0; part < 2; ++part)
+    if (const int index = blockIdx.x * 256 + part * 128 + threadIdx.x; index < count)
+      samples[index] *= gain;
+}
+void launchAmplify(float* samples, int gain) {
+  const int count = countOfSamples();
+  amplify<<<(count + 255) / 256, 128>>>(samples, count, gain);
+}
