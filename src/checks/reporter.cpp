@@ -176,7 +176,7 @@ model::Diagnostic* Reporter::report(CheckId id, const eval::Site& site, std::str
     auto& seen = evaluation_.launch()->shapeGuessed || gravest == Severity::Hint ? faultsOfGuess_
                                                                                  : faultsInHeaders_;
     ++faultsInHeadersMet_;
-    if (!seen.emplace(*behind, id).second)
+    if (faultsInHeaders_.contains({*behind, id}) || !seen.emplace(*behind, id).second)
       return nullptr;
   }
   model::Diagnostic* finding = report(id, range, std::move(message), gravest, std::move(behind));

@@ -114,7 +114,7 @@ private:
     reporter.report(id, update,
                     fmt::format("two threads that load the same index update {} at once, and "
                                 "one of their values is lost; use `atomic{}`",
-                                reporter.quoted(update.statement), atomic));
+                                reporter.element(update, Scalar::lost(), 0), atomic));
   }
 
   /// Only the statements of one block count, since another arm may be for indices that are unique.

@@ -84,6 +84,7 @@ constexpr auto kHostCalls = std::to_array<Row>({
     {GetProperties, "cudaGetDeviceProperties"},
     {GetAttribute, "cudaDeviceGetAttribute"},
     {SuggestBlock, "cudaOccupancyMaxPotentialBlockSize"},
+    {CountResidentBlocks, "cudaOccupancyMaxActiveBlocksPerMultiprocessor"},
     {SetDevice, "cudaSetDevice cuCtxSetCurrent cuCtxPushCurrent cuCtxPopCurrent"},
     {AllowPeerAccess, "cudaDeviceEnablePeerAccess cudaMemPoolSetAccess cuCtxEnablePeerAccess"},
     {Configure, "cudaFuncSetCacheConfig"},

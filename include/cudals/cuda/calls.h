@@ -68,6 +68,7 @@ enum class Operation : std::uint8_t {
   GetProperties,
   GetAttribute,
   SuggestBlock,
+  CountResidentBlocks,
   Configure,
   Reset,
   TakeError,

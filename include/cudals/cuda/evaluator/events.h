@@ -36,8 +36,8 @@ struct Path {
   std::uint16_t loopSources = 0;
   /// Whether one of the unknown tests is on loaded data that may send the threads different ways.
   bool isPartedByData = false;
-  /// Whether they are in an arm of an unknown test that they all agree on, and that may keep an
-  /// index in its bounds. One of the kernel's own flags and modes does not.
+  /// Whether they are behind an unknown test that may keep an index in its bounds: in an arm that
+  /// they all take, or in a loop's later rounds. A test of the kernel's flags and modes is none.
   bool isUnderUnknownGuard = false;
 
   Lanes certain() const { return active - dataDependent - uncertain; }

@@ -162,7 +162,7 @@ LaunchSummary HostRun::summarize(Launch launch, ArrayRef<Value> arguments,
     launch.block[axis] = isChosen ? Scalar::integer(threads.bits) : threads;
   }
   summary.given.push_back(launch.sharedBytes);
-  launch.sharedBytes = sizes.resolveBytes(launch.sharedBytes);
+  launch.sharedBytes = sizes.sharedBytes();
 
   const auto passed = [&](Scalar value, QualType type) {
     const NumberType number = NumberType::of(type);
@@ -231,7 +231,7 @@ KernelEffects HostRun::runScenario(const LaunchSummary& summary, const LaunchSiz
   for (const Launch::Pointer& pointer : launch.pointers)
     if (Scalar& size = memory[pointer.object].size;
         extents.try_emplace(pointer.object, size).second)
-      size = sizes.resolveBytes(size);
+      size = sizes.resolve(size);
   const llvm::SaveAndRestore running(world.launch, &launch);
   notify(&Observer::launchBegins, launch);
   KernelEffects effects = summary.steps > 0 ? runGrid(world, summary) : KernelEffects();

@@ -70,6 +70,8 @@ void Interpreter::executeLoop(LoopRun& loop) {
       enter(sides, false);
       park(end);
       enter(sides, true);
+      // The data may allow no more rounds than an array has room for.
+      path_.isUnderUnknownGuard |= sides.forks && loop.iterations > 0;
       if (sides.forks && ++loop.undecidedIterations > 1)
         assume(path_.active);
     }
@@ -85,6 +87,7 @@ void Interpreter::executeLoop(LoopRun& loop) {
   frame_->breaks.pop_back();
   resume(end);
   rejoin(before);
+  path_.isUnderUnknownGuard = before.isUnderUnknownGuard;
   loopEnded(loop);
 }
 

@@ -18,6 +18,8 @@ namespace {
 constexpr std::int64_t kDevices = 2;
 constexpr std::int64_t kMultiprocessors = 16;
 constexpr std::int64_t kSuggestedBlock = 256;
+/// On one multiprocessor.
+constexpr std::int64_t kResidentBlocks = 2;
 
 /// By its name as a field of `cudaDeviceProp` or as an attribute. Zero if it is left unknown.
 std::int64_t propertyOf(StringRef name) {
@@ -100,6 +102,8 @@ bool answerDeviceQuery(HostRun& run, const Call& call) {
     run.clobber(call.value(1), false);
     answer(run, call.scalar(0), kMultiprocessors);
     answer(run, call.scalar(1), suggestBlock(run, call));
+  } else if (operation == Operation::CountResidentBlocks) {
+    answer(run, call.scalar(0), kResidentBlocks);
   } else {
     return false;
   }

@@ -244,7 +244,8 @@ Scalar LaunchSizes::resolve(const Scalar& value) const {
   return resolved;
 }
 
-Scalar LaunchSizes::resolveBytes(const Scalar& bytes) const {
+Scalar LaunchSizes::sharedBytes() const {
+  const Scalar& bytes = launch_.sharedBytes;
   const std::optional<NodeId> node = nodeOf(bytes);
   return node && graph_.hidesSizes(*node) ? bytes : resolve(bytes);
 }

@@ -38,8 +38,8 @@ public:
   std::uint16_t limitedSources() const;
   /// What `value` is for the sizes. An unknown that no condition speaks of stays as it is.
   Scalar resolve(const Scalar& value) const;
-  /// The same for the size of a buffer, which is no witness if a part of it is only guessed.
-  Scalar resolveBytes(const Scalar& bytes) const;
+  /// The launch's dynamic shared memory. It stays unknown if a part of it would only be guessed.
+  Scalar sharedBytes() const;
   /// The named inputs that `values` are computed from.
   llvm::SmallVector<InputValue, 4> inputsOf(llvm::ArrayRef<Scalar> values) const;
 

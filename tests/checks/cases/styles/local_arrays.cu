@@ -50,4 +50,15 @@ void launch(float* data, float4* vectors, int width, bool isAsked, int mode) {
   loadByPtx<<<1, 1>>>(data);
 }
 
-void launchFew(float* data, const int* count, int width) { sumFew<<<1, 1>>>(data, count, width); }
+// The table says how long each group is.
+__global__ void loadScales(float* data, const int* lengths) {
+  float scales[1] = {};
+  for (int group = 0, row = 0; row < 32; row += lengths[group++])
+    scales[group] = data[group];
+  data[0] = scales[0];
+}
+
+void launchFew(float* data, const int* counts, int width) {
+  sumFew<<<1, 1>>>(data, counts, width);
+  loadScales<<<1, 1>>>(data, counts);
+}

@@ -41,3 +41,16 @@ void asksForABlock(int limit) {
   unguarded<<<(n + block - 1) / block, block>>>(out);
   cudaFree(out);
 }
+
+// The grid has as many blocks as fit the GPU at once, and the table fewer entries.
+__global__ void markResident(int* marks) {
+  marks[blockIdx.x] = 1; // expect: global-out-of-bounds
+}
+void launchResident(int num_sms) {
+  int* marks;
+  cudaMalloc(&marks, num_sms * sizeof(int));
+  int blocks;
+  cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, markResident, 1, 0);
+  markResident<<<num_sms * blocks, 1>>>(marks);
+  cudaFree(marks);
+}
