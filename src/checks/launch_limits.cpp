@@ -2,15 +2,14 @@
 
 #include "checks.h"
 #include "cudals/catalog/limits.h"
-#include "cudals/cuda/evaluator/syntax.h"
 #include "cudals/cuda/kernels.h"
 #include "cudals/cuda/launch_syntax.h"
 #include "subjects.h"
 
-#include <clang/AST/ASTLambda.h>
 #include <clang/AST/DeclTemplate.h>
-#include <clang/AST/ExprCXX.h>
+#include <clang/AST/Expr.h>
 #include <clang/Basic/SourceManager.h>
+#include <clang/Lex/Lexer.h>
 #include <fmt/format.h>
 
 namespace cudals::checks {
@@ -180,27 +179,22 @@ private:
   bool mayOptInUnseen(const eval::Launch& launch) const {
     const frontend::ParsedUnit& unit = reporter.unit();
     const clang::SourceManager& sources = unit.sourceManager();
+    constexpr llvm::StringLiteral kOptIn = "FuncSetAttribute";
     if (launch.historyKnown)
       return false;
     if (const clang::SourceLocation place = sources.getExpansionLoc(launch.kernel->getLocation());
-        !unit.isInFile(place) &&
-        (!launch.kernel->isTemplateInstantiation() ||
-         sources.getBufferData(sources.getFileID(place)).contains("FuncSetAttribute")))
+        !unit.isInFile(place) && (!launch.kernel->isTemplateInstantiation() ||
+                                  sources.getBufferData(sources.getFileID(place)).contains(kOptIn)))
       return true;
-    const auto optsIn = [](const clang::Stmt& part) {
-      const auto* name = clang::dyn_cast<clang::DeclRefExpr>(&part);
-      const auto* overloads = clang::dyn_cast<clang::OverloadExpr>(&part);
-      return llvm::StringRef(name        ? eval::identifierOf(name->getDecl()).str()
-                             : overloads ? overloads->getName().getAsString()
-                                         : "")
-          .ends_with("FuncSetAttribute");
-    };
-    const clang::SourceLocation site = launch.site.statement->getBeginLoc();
-    return llvm::any_of(Subjects(unit, false).functions, [&](const clang::FunctionDecl* function) {
-      return !clang::isLambdaCallOperator(function) &&
-             !sources.isPointWithin(site, function->getBeginLoc(), function->getEndLoc()) &&
-             eval::hasPart(function->getBody(), optsIn);
-    });
+    std::size_t seen = 0;
+    for (const clang::FunctionDecl* function : Subjects(unit, false).functions)
+      if (sources.isPointWithin(launch.site.statement->getBeginLoc(), function->getBeginLoc(),
+                                function->getEndLoc()))
+        seen = std::max(seen, clang::Lexer::getSourceText(
+                                  clang::CharSourceRange::getTokenRange(function->getSourceRange()),
+                                  sources, function->getLangOpts())
+                                  .count(kOptIn));
+    return llvm::StringRef(unit.source().text).count(kOptIn) > seen;
   }
 
   const catalog::Limits& limits_ = limitsFor(reporter.unit().source().options);

@@ -312,10 +312,11 @@ int main() {
 TEST_CASE("a header's template needs the opt-in to more shared memory like any other kernel") {
   const auto [other, isReported] = GENERATE(table<std::string, bool>({
       {"", true},
-      {"void prepare() { ALLOW(fill<float>); }", false},
+      {"const cudaError_t status = cudaFuncSetAttribute(\n"
+       "    fill<float>, cudaFuncAttributeMaxDynamicSharedMemorySize, 65536);",
+       false},
   }));
   model::Source source = cudaSource(R"(#include "fill.h"
-#define ALLOW(kernel) cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, 65536)
 void launch(float* out) { fill<<<1, 1, 65536>>>(out); }
 )" + other);
   source.unsavedFiles["/cudals-test/fill.h"] = "template <class T> __global__ void fill(T*) {}\n";
