@@ -337,13 +337,17 @@ bool LaunchSizes::chooseBlock(const Dim3& likely) {
 
 bool LaunchSizes::enlarge(ArrayRef<Scalar> values, HugeSize huge) {
   const std::int64_t size = huge.value;
+  const InputChoice before = choice_;
   for (const NodeId leaf : callersInputsOf(values))
     if (const bool isWide = graph_[leaf].input->isWide;
         choice_.valueOf(leaf) > 1 && (isWide || size <= INT32_MAX))
       choice_.suggest(leaf, huge.isOnlyForWide && !isWide ? kWindow
                             : choice_.hasLimit(leaf)      ? choice_.largestOf(leaf).value_or(size)
                                                           : size);
-  if (!choice_.meetConditions())
+  // What the host computes in a way that was not followed may be unable to grow with the sizes.
+  if (!choice_.meetConditions() || llvm::any_of(choice_.values(), [&](const auto& chosen) {
+        return graph_.hidesSizes(chosen.first) && chosen.second > before.valueOf(chosen.first);
+      }))
     return false;
   // One size divided by another, as a tensor's count by its last axis, has not grown yet.
   if (const std::optional<NodeId> blocks = nodeOf(launch_.grid[0]);

@@ -62,3 +62,16 @@ __global__ void throughAccessor(TensorAccessor32 rows) { *rows[blockIdx.x] = 0; 
 void withAccessor(float* data, int64_t rows, int64_t stride) {
   throughAccessor<<<rows, 1>>>({data, int(stride)});
 }
+
+// The launch takes fewer tiles than blocks, and those are held to 32 or equal to the tiles.
+bool sharesTiles();
+__global__ void mergeTiles(float* parts) { parts[blockIdx.x * 65536] = 0; }
+void launchMerge(float* parts, long tiles) {
+  if (tiles > 1 << 20)
+    return;
+  long blocks = tiles;
+  if (sharesTiles())
+    blocks = 32;
+  if (blocks > tiles)
+    mergeTiles<<<tiles, 1>>>(parts);
+}
