@@ -175,13 +175,18 @@ private:
     return launches;
   }
 
+  /// The function's own first launch, or else its first call that leads to one. Null if neither.
+  const CallExpr* firstLaunchOf(const Habits& habits) {
+    if (!habits.launches.empty())
+      return habits.launches.front().call;
+    const auto* found = llvm::find_if(
+        habits.calls, [&](const CallExpr* call) { return launchesOnCurrentDevice(*call); });
+    return found != habits.calls.end() ? *found : nullptr;
+  }
+
   void checkDevice(const FunctionDecl& function) {
     const Habits& habits = habitsOf(function);
-    const auto* indirect = llvm::find_if(
-        habits.calls, [&](const CallExpr* call) { return launchesOnCurrentDevice(*call); });
-    const CallExpr* launch = !habits.launches.empty()         ? habits.launches.front().call
-                             : indirect != habits.calls.end() ? *indirect
-                                                              : nullptr;
+    const CallExpr* launch = firstLaunchOf(habits);
     if (habits.unnamedGuard != nullptr)
       reporter_.report(CheckId::TorchDeviceGuard, eval::Site{habits.unnamedGuard},
                        "this guard has no name, so it ends at once and what follows runs on the "

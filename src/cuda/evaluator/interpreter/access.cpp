@@ -82,20 +82,19 @@ bool Interpreter::isUnwrittenVariable(const Value& address) const {
 Value Interpreter::load(const Value& address, QualType type, const Stmt* at, bool isUpdate) {
   if (!isRunning())
     return {};
+  const std::int64_t size = program.sizeOf(type);
   const Object& first = memory[address[firstActive_].object];
   if (first.space != Space::Private)
     announce({.site = siteOf(at),
               .address = address,
-              .size = program.sizeOf(type),
+              .size = size,
               .alignment = program.alignmentOf(type),
               .isUpdate = isUpdate,
               .isVolatile = type.isVolatileQualified()});
-  else if (!announceOverrun({siteOf(at), AccessKind::Read, address, program.sizeOf(type)}) &&
-           world.watchesLocals)
-    announceLocal(address, program.sizeOf(type), nullptr);
+  else if (!announceOverrun({siteOf(at), AccessKind::Read, address, size}) && world.watchesLocals)
+    announceLocal(address, size, nullptr);
   if (first.isIndexedByThread)
-    notify(&Observer::localArrayAccess,
-           Access{siteOf(at), AccessKind::Read, address, program.sizeOf(type)});
+    notify(&Observer::localArrayAccess, Access{siteOf(at), AccessKind::Read, address, size});
   if ((side_.locals == Space::Private ? isUpdate : type->isPointerType()) &&
       isUnwrittenVariable(address))
     notify(&Observer::unwrittenVariable, siteOf(at), address.uniform().object);
