@@ -14,7 +14,7 @@ using namespace clang;
 using eval::Scalar;
 
 constexpr std::int64_t kFarBehind = 64;
-constexpr std::size_t kCorners = 4;
+constexpr std::ptrdiff_t kCorners = 4;
 
 /// What `statement` adds to or subtracts from. Null if it is no such update.
 const Expr* summedIn(const Stmt& statement) {
@@ -29,8 +29,7 @@ const Expr* summedIn(const Stmt& statement) {
 /// Whether a pointer in the access is named like a gradient or a histogram.
 bool isNamedLikeSum(const Stmt* access) {
   return eval::hasPart(access, [](const Stmt& part) {
-    const auto* member = dyn_cast<MemberExpr>(&part);
-    const ValueDecl* holder = member ? member->getMemberDecl() : eval::variableNamedBy(part);
+    const ValueDecl* holder = eval::holderNamedBy(part);
     const StringRef name = eval::identifierOf(holder);
     return holder != nullptr && !holder->getType()->isArithmeticType() &&
            (name.starts_with_insensitive("count") ||
@@ -120,7 +119,7 @@ private:
   /// Only the statements of one block count, since another arm may be for indices that are unique.
   bool isOneOfSeveral(const eval::Site& sum, const Updates& updates) const {
     if (updates.atomic.empty() &&
-        (updates.plain.size() < kCorners || !isNamedLikeSum(sum.statement)))
+        (std::ssize(updates.plain) < kCorners || !isNamedLikeSum(sum.statement)))
       return false;
     return eval::hasPart(reporter.bodyAround(sum), [&](const Stmt& part) {
       const auto* block = dyn_cast<CompoundStmt>(&part);

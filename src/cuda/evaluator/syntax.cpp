@@ -16,6 +16,17 @@ StringRef identifierOf(const NamedDecl* decl) {
   return decl && decl->getIdentifier() ? decl->getName() : StringRef();
 }
 
+std::string plainNameOf(const NamedDecl* decl) {
+  std::string name = identifierOf(decl).lower();
+  std::erase(name, '_');
+  return name;
+}
+
+const ValueDecl* holderNamedBy(const Stmt& code) {
+  const auto* member = dyn_cast<MemberExpr>(&code);
+  return member != nullptr ? member->getMemberDecl() : variableNamedBy(code);
+}
+
 StringRef outermostNamespace(const Decl& decl) {
   StringRef name;
   for (const DeclContext* scope = decl.getDeclContext(); scope; scope = scope->getParent())

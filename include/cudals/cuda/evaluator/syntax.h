@@ -14,6 +14,7 @@ class FunctionDecl;
 class NamedDecl;
 class QualType;
 class Stmt;
+class ValueDecl;
 class VarDecl;
 } // namespace clang
 
@@ -26,12 +27,16 @@ namespace cudals::cuda::evaluator {
 
 /// Empty for null, and for what no identifier names.
 llvm::StringRef identifierOf(const clang::NamedDecl* decl);
+/// The same in lower case and without underscores, so that all styles of a name are equal.
+std::string plainNameOf(const clang::NamedDecl* decl);
 
 /// What names a function alike in every source.
 std::string signatureOf(const clang::FunctionDecl& function);
 
 /// Null unless `code` itself is the name of a variable.
 const clang::VarDecl* variableNamedBy(const clang::Stmt& code);
+/// The same for a variable or a member.
+const clang::ValueDecl* holderNamedBy(const clang::Stmt& code);
 
 /// Empty for what no namespace holds.
 llvm::StringRef outermostNamespace(const clang::Decl& decl);

@@ -63,8 +63,7 @@ std::optional<Value> HostRun::sizeFromUnseen(const Call& call) {
   const FunctionDecl* callee = written ? written->getDirectCallee() : nullptr;
   if (callee == nullptr)
     return std::nullopt;
-  std::string name = identifierOf(callee).lower();
-  std::erase(name, '_');
+  const std::string name = plainNameOf(callee);
   const QualType type = callee->getReturnType();
   const Scalar subject = call.self ? call.self->uniform() : call.scalar(0);
   if (NumberType::of(type).isInteger() && namesCount(name) && subject.object &&

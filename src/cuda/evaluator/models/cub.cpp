@@ -20,8 +20,7 @@ Dim3 shapeOf(const CXXRecordDecl* algorithm) {
   for (const auto& [parameter, argument] :
        llvm::zip(*instance->getSpecializedTemplate()->getTemplateParameters(),
                  instance->getTemplateArgs().asArray())) {
-    std::string name = identifierOf(parameter).lower();
-    std::erase(name, '_');
+    const std::string name = plainNameOf(parameter);
     for (int axis = 0; axis < 3; ++axis)
       if (argument.getKind() == TemplateArgument::Integral &&
           name == std::string("blockdim") + "xyz"[axis])

@@ -61,10 +61,7 @@ std::int64_t suggestBlock(const HostRun& run, const Call& call) {
 } // namespace
 
 std::int64_t propertyKeptIn(const Expr& name) {
-  const auto* member = dyn_cast<MemberExpr>(&name);
-  std::string plain =
-      identifierOf(member ? member->getMemberDecl() : variableNamedBy(name)).lower();
-  std::erase(plain, '_');
+  const std::string plain = plainNameOf(holderNamedBy(name));
   return llvm::StringSwitch<std::int64_t>(plain)
       .Case("warpsize", kLanesPerWarp)
       .Cases({"nsm", "numsm", "numsms", "smcount", "multiprocessorcount", "nummultiprocessors"},

@@ -44,7 +44,10 @@ std::optional<Value> callLibrary(HostRun& run, Call& call);
 std::optional<Value> callContainer(HostRun& run, Call& call);
 /// PyTorch's tensors, and the functions that make them.
 std::optional<Value> callTensor(HostRun& run, Call& call);
-/// The runtime's questions on the GPU. False for any other call.
+/// Parts of `callRuntime`, each false for any other call: the copies and sets; the launches and
+/// their attributes; and the questions on the GPU.
+bool performCopy(HostRun& run, const Call& call);
+bool performLaunch(HostRun& run, const Call& call);
 bool answerDeviceQuery(HostRun& run, const Call& call);
 /// Programs ask the device once, and keep the answers where the evaluator does not see them set.
 /// This is the answer that a variable or a field is named after, or 0.
@@ -59,6 +62,11 @@ const clang::FunctionDecl* kernelOf(const HostRun& run, const Scalar& pointer);
 /// Visits each field, with its address, of the struct that the argument `index` points to.
 void forEachField(const HostRun& run, const Call& call, std::size_t index,
                   llvm::function_ref<void(const clang::FieldDecl&, const Scalar&)> visit);
+/// The device variable that a symbol stands for, whether it comes by reference or by address.
+Scalar addressOfSymbol(HostRun& run, const Scalar& symbol);
+/// The latest such work on the object that nothing puts before what `stream` does next.
+std::optional<PendingUse> findUnordered(const HostRun& run, const Object& object, ObjectId stream,
+                                        llvm::function_ref<bool(const PendingUse&)> conflicts);
 /// Tells the observers of a transfer and carries it out.
 void performTransfer(HostRun& run, Transfer transfer, const Scalar& fill);
 

@@ -3,7 +3,7 @@
 #include "interpreter/call.h"
 
 /// What libraries do, for the functions that are not followed: the runtime, the intrinsics,
-/// cooperative groups, CUB, the standard library, and inline PTX. Each library is one file.
+/// cooperative groups, CUB, the standard library, and inline PTX. Each has files of its own.
 ///
 /// A model gives a call's result, or nothing if it does not know the function; the side then
 /// assumes the worst. CUDA's own functions are known by `cudals/cuda/calls.h`. Where a library

@@ -1,4 +1,6 @@
-#include "cudals/cuda/attributes.h"
+// The runtime's memory, streams, events and graphs. Its copies and launches have files of their
+// own.
+
 #include "cudals/cuda/evaluator/syntax.h"
 #include "libraries.h"
 
@@ -10,16 +12,7 @@ using namespace clang;
 
 namespace {
 
-using Place = Transfer::Side;
-
-/// The numbers of `cudaMemcpyKind`.
-enum CopyKind { kHostToHost, kHostToDevice, kDeviceToHost, kDeviceToDevice };
-
 constexpr std::int64_t kPitchAlignment = 512;
-
-Scalar spanOfRows(const Scalar& pitch, const Scalar& width, const Scalar& rows) {
-  return apply(BO_Add, product(pitch, rows.plus(-1)), width, kInt64);
-}
 
 /// One call of the runtime. It succeeds: the paths that handle errors are not followed.
 class RuntimeCall {
@@ -45,12 +38,6 @@ public:
         {Operation::GetMappedAddress, &RuntimeCall::giveAddress},
         {Operation::GetSymbolAddress, &RuntimeCall::giveAddress},
         {Operation::GetKernel, &RuntimeCall::giveAddress},
-        {Operation::Copy, &RuntimeCall::copy},
-        {Operation::CopyRows, &RuntimeCall::copyRows},
-        {Operation::CopyToSymbol, &RuntimeCall::copySymbol},
-        {Operation::CopyFromSymbol, &RuntimeCall::copySymbol},
-        {Operation::Set, &RuntimeCall::set},
-        {Operation::SetRows, &RuntimeCall::setRows},
         {Operation::Prefetch, &RuntimeCall::useFirst},
         {Operation::Advise, &RuntimeCall::useFirst},
         {Operation::CreateStream, &RuntimeCall::createHandle},
@@ -67,9 +54,6 @@ public:
         {Operation::InstantiateGraph, &RuntimeCall::instantiateGraph},
         {Operation::LaunchGraph, &RuntimeCall::launchGraph},
         {Operation::Reset, &RuntimeCall::resetDevice},
-        {Operation::SetKernelAttribute, &RuntimeCall::setAttribute},
-        {Operation::Launch, &RuntimeCall::launch},
-        {Operation::LaunchWithConfiguration, &RuntimeCall::launchWithConfiguration},
         {Operation::GetDevice, &RuntimeCall::writeFirst},
     };
     if (const auto handler = handlers.find(known_.operation); handler != handlers.end()) {
@@ -150,7 +134,7 @@ private:
     if (const Scalar stream = known_.stream ? call_.scalar(*known_.stream) : Scalar::lost();
         stream.object || stream.isKnown()) {
       streams_.enqueue(stream.object);
-      unordered = findUnordered(run_.memory[call_.scalar(0).object], stream.object,
+      unordered = findUnordered(run_, run_.memory[call_.scalar(0).object], stream.object,
                                 [](const PendingUse&) { return true; });
     }
     std::optional<PendingUse> unfinished;
@@ -168,18 +152,9 @@ private:
       object.space = Space::Pinned;
   }
 
-  /// The device variable that a symbol stands for, whether it comes by reference or by address.
-  Scalar resolve(const Scalar& symbol) const {
-    const Object& copy = run_.memory[symbol.object];
-    const auto* variable = dyn_cast_or_null<VarDecl>(copy.decl);
-    if (copy.allocator != Allocator::Variable || !variable ||
-        memorySpaceOf(*variable) == MemorySpace::None)
-      return Scalar::lost();
-    return run_.staticAddress(*variable).plus(symbol.bits);
-  }
-
   void giveAddress() {
-    give(0, is(Operation::GetSymbolAddress) ? resolve(call_.scalar(1)) : call_.scalar(1));
+    give(0, is(Operation::GetSymbolAddress) ? addressOfSymbol(run_, call_.scalar(1))
+                                            : call_.scalar(1));
   }
   void writeFirst() { run_.clobber(call_.value(0), false); }
   void measureTime() {
@@ -189,138 +164,6 @@ private:
       run_.notify(&Observer::pendingEventTimed, site());
   }
   void useFirst() { run_.notify(&Observer::handOver, site(), call_.scalar(0)); }
-
-  Transfer between(std::size_t to, std::size_t from, std::size_t kind) const {
-    Transfer transfer{.site = site(),
-                      .destination = {call_.scalar(to), call_.source(to)},
-                      .source = {call_.scalar(from), call_.source(from)},
-                      .kindExpression = call_.source(kind)};
-    const std::int64_t code = call_.scalar(kind).known().value_or(-1);
-    if (code >= kHostToHost && code <= kDeviceToDevice) {
-      transfer.source.side =
-          code == kHostToHost || code == kHostToDevice ? Place::Host : Place::Device;
-      transfer.destination.side =
-          code == kHostToHost || code == kDeviceToHost ? Place::Host : Place::Device;
-    }
-    return transfer;
-  }
-
-  void copy() {
-    Transfer transfer = between(0, 1, 3);
-    transfer.destination.span = transfer.source.span = call_.scalar(2);
-    transfer.countExpression = call_.source(2);
-    enqueue(transfer);
-  }
-
-  void copyRows() {
-    Transfer transfer = between(0, 2, 6);
-    transfer.destination.pitch = call_.scalar(1);
-    transfer.source.pitch = call_.scalar(3);
-    transfer.widthExpression = call_.source(4);
-    transfer.rowWidth = call_.scalar(4);
-    for (Transfer::End* end : {&transfer.destination, &transfer.source})
-      end->span = spanOfRows(end->pitch, transfer.rowWidth, call_.scalar(5));
-    enqueue(transfer);
-  }
-
-  void setRows() {
-    enqueue({.site = site(),
-             .destination = {call_.scalar(0), call_.source(0), Place::Device,
-                             spanOfRows(call_.scalar(1), call_.scalar(3), call_.scalar(4))}});
-  }
-
-  void copySymbol() {
-    Transfer transfer = between(0, 1, 4);
-    Transfer::End& symbol = is(Operation::CopyToSymbol) ? transfer.destination : transfer.source;
-    symbol.pointer = advance(resolve(symbol.pointer), call_.scalar(3), 1);
-    transfer.destination.span = transfer.source.span = call_.scalar(2);
-    transfer.countExpression = call_.source(2);
-    enqueue(transfer);
-  }
-
-  void set() {
-    enqueue({.site = site(),
-             .destination = {call_.scalar(0), call_.source(0), Place::Device, call_.scalar(2)},
-             .countExpression = call_.source(2),
-             .fillExpression = call_.source(1)},
-            call_.scalar(1));
-  }
-
-  /// Whether the host waits for the transfer, and so for all before it in its stream. The runtime
-  /// promises that for a copy into pageable memory, a copy from the host to the host, and a
-  /// `cudaMemset` of pinned memory. Any other copy without `Async` is taken to wait too, unless
-  /// both ends are the device's.
-  bool blocksHost(const Transfer& transfer) const {
-    const auto isOfHost = [&](const Transfer::End& end) {
-      const Space space = run_.memory[end.pointer.object].space;
-      return space == Space::Host || space == Space::Pinned ||
-             (end.side == Place::Host && space != Space::Device && space != Space::Managed);
-    };
-    const Space destination = run_.memory[transfer.destination.pointer.object].space;
-    if (!transfer.source.expression)
-      return destination == Space::Host || (!isAsync() && destination == Space::Pinned);
-    if (destination == Space::Device &&
-        run_.memory[transfer.source.pointer.object].space == Space::Device)
-      return false;
-    return !isAsync() || destination == Space::Host ||
-           (isOfHost(transfer.source) && isOfHost(transfer.destination));
-  }
-
-  /// The latest such work on the object that nothing puts before what `stream` does next.
-  std::optional<PendingUse>
-  findUnordered(const Object& object, ObjectId stream,
-                llvm::function_ref<bool(const PendingUse&)> conflicts) const {
-    for (const PendingUse& use : llvm::reverse(object.state.pending))
-      if (conflicts(use) && !streams_.precedes(use, stream) && !run_.runtime.capturing)
-        return use;
-    return std::nullopt;
-  }
-
-  void enqueue(Transfer transfer, const Scalar& fill = Scalar::lost()) {
-    const Scalar handle = known_.stream ? call_.scalar(*known_.stream) : Scalar::integer(0);
-    const bool knowsStream = handle.object || handle.isKnown();
-    const ObjectId stream = handle.object;
-    const std::uint32_t ticket = streams_.enqueue(stream);
-    const Object& source = run_.memory[transfer.source.pointer.object];
-    const Object& destination = run_.memory[transfer.destination.pointer.object];
-    const bool blocks = blocksHost(transfer);
-    const auto extentOf = [](const Transfer::End& end) {
-      return end.pointer.isKnown() && end.span.isKnown()
-                 ? Extent{end.pointer.bits, end.pointer.bits + end.span.bits}
-             : end.pointer.isKnown() ? Extent{end.pointer.bits, end.pointer.bits + 1}
-                                     : Extent{};
-    };
-    if (!knowsStream || (blocks && stream && run_.memory[stream].space != Space::Handle))
-      streams_.waitForAll();
-    else if (blocks && !run_.runtime.capturing)
-      streams_.wait(stream);
-    const std::optional<PendingUse> unordered =
-        findUnordered(source, stream, [&](const PendingUse& use) {
-          return use.writes && use.extent.overlaps(extentOf(transfer.source));
-        });
-    const std::optional<PendingUse> overtaken =
-        findUnordered(destination, stream, [&](const PendingUse& use) {
-          return !use.writes && use.extent.overlaps(extentOf(transfer.destination));
-        });
-    (blocks && !destination.isDeviceOnly() ? transfer.unfinished : transfer.unordered) =
-        unordered ? &*unordered : nullptr;
-    transfer.overtaken = overtaken ? &*overtaken : nullptr;
-
-    const bool fillsDevice = destination.space == Space::Device;
-    const bool isStaged = source.space == Space::Host;
-    performTransfer(run_, transfer, fill);
-    // A copy from pageable memory returns once the source is staged, before the device has it.
-    if (blocks && fillsDevice && isStaged && knowsStream)
-      run_.notePending(transfer.destination.pointer,
-                       {site(), extentOf(transfer.destination), stream, streams_.enqueue(stream)});
-    if (blocks || !knowsStream || (!isAsync() && !fillsDevice))
-      return;
-    run_.notePending(transfer.destination.pointer,
-                     {site(), extentOf(transfer.destination), stream, ticket});
-    if (source.space == Space::Pinned || source.space == Space::Device)
-      run_.notePending(transfer.source.pointer,
-                       {site(), extentOf(transfer.source), stream, ticket, false});
-  }
 
   void createHandle() {
     const ObjectId handle = run_.memory.create(Space::Handle, Allocator::None, Scalar::lost());
@@ -401,82 +244,6 @@ private:
     run_.notify(&Observer::deviceReset);
   }
 
-  const FunctionDecl* kernelAt(std::size_t index) const {
-    return kernelOf(run_, call_.scalar(index));
-  }
-
-  void setAttribute() {
-    constexpr std::int64_t kMaxDynamicSharedMemorySize = 8;
-    // Only these two attributes are known to leave the limit alone.
-    constexpr std::int64_t kPreferredCarveout = 9;
-    constexpr std::int64_t kNonPortableClusterSize = 14;
-    const std::optional<std::int64_t> attribute = call_.scalar(1).known();
-    if (attribute == kPreferredCarveout || attribute == kNonPortableClusterSize)
-      return;
-    const FunctionDecl* kernel = kernelAt(0);
-    if (!kernel) {
-      run_.runtime.unknownOptIn = true;
-      return;
-    }
-    const Scalar bytes = attribute == kMaxDynamicSharedMemorySize ? call_.scalar(2) : run_.fresh();
-    const auto [entry, isNew] =
-        run_.runtime.sharedOptIns.try_emplace(kernel->getCanonicalDecl(), bytes);
-    if (!isNew)
-      entry->second = extremum(entry->second, bytes, kInt64, true);
-  }
-
-  void launch() {
-    Launch asked{.site = site(),
-                 .kernel = kernelAt(0),
-                 .grid = run_.readDim3(call_.scalar(1)),
-                 .block = run_.readDim3(call_.scalar(2)),
-                 .sharedBytes = call_.scalar(4)};
-    SmallVector<Value, 6> arguments;
-    if (!asked.kernel) {
-      run_.clobber(call_.value(3), true);
-    } else {
-      for (const auto& [index, parameter] : llvm::enumerate(asked.kernel->parameters())) {
-        const Value place = run_.peek(call_.scalar(3).plus(8 * index), context_.VoidPtrTy);
-        arguments.push_back(
-            isAggregate(parameter->getType()) ? place : run_.peek(place, parameter->getType()));
-      }
-    }
-    run_.launch(std::move(asked), call_.scalar(5), arguments);
-  }
-
-  void launchWithConfiguration() {
-    Launch asked{.site = site(), .kernel = kernelAt(1)};
-    Scalar stream;
-    SmallVector<Value, 6> arguments;
-    forEachField(run_, call_, 0, [&](const FieldDecl& field, const Scalar& address) {
-      const StringRef name = identifierOf(&field);
-      if (name == "gridDim")
-        asked.grid = run_.readDim3(address);
-      else if (name == "blockDim")
-        asked.block = run_.readDim3(address);
-      else if (name == "dynamicSmemBytes")
-        asked.sharedBytes = run_.peek(address, field.getType()).uniform();
-      else if (name == "stream")
-        stream = run_.peek(address, field.getType()).uniform();
-    });
-    // The arguments come by reference, and are converted to the kernel's parameters.
-    const FunctionDecl* kernel = asked.kernel;
-    for (std::size_t index = 2; index < call_.written.size(); ++index) {
-      const QualType type = call_.written[index]->getType();
-      const QualType wanted = kernel && index - 2 < kernel->getNumParams()
-                                  ? kernel->getParamDecl(index - 2)->getType()
-                                  : type;
-      const Value& place = call_.arguments[index];
-      if (isAggregate(type) || isAggregate(wanted))
-        arguments.push_back(
-            type->isArrayType() || context_.hasSameUnqualifiedType(type, wanted) ? place : Value());
-      else
-        arguments.push_back(convert(run_.peek(place, type).uniform(), NumberType::of(type),
-                                    NumberType::of(wanted)));
-    }
-    run_.launch(std::move(asked), stream, arguments);
-  }
-
   HostRun& run_;
   Call& call_;
   ASTContext& context_;
@@ -513,8 +280,9 @@ std::optional<Value> callRuntime(HostRun& run, Call& call) {
     if (isStream(parameter->getType()))
       argument = run.streamOf(argument.uniform());
   RuntimeCall model(run, call);
-  const bool isModelled =
-      known->api == KnownCall::Api::Runtime && (model.perform() || answerDeviceQuery(run, call));
+  const bool isModelled = known->api == KnownCall::Api::Runtime &&
+                          (model.perform() || performCopy(run, call) || performLaunch(run, call) ||
+                           answerDeviceQuery(run, call));
   run.notify(&Observer::hostCall, HostCall{run.siteOf(call.expression), call.facts.name, *known,
                                            call.arguments, model.created(), run.knowsHistory()});
   if (known->operation == Operation::DescribeError)

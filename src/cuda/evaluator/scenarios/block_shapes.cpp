@@ -40,8 +40,7 @@ int lastAxisOf(const FunctionDecl& kernel) {
 
 /// Whatever the case of its letters and its underscores.
 bool nameEndsWith(const NamedDecl& parameter, std::initializer_list<StringRef> endings) {
-  std::string name = identifierOf(&parameter).lower();
-  std::erase(name, '_');
+  const std::string name = plainNameOf(&parameter);
   return llvm::any_of(endings, [&](StringRef ending) { return StringRef(name).ends_with(ending); });
 }
 

@@ -72,11 +72,9 @@ void LaunchSizes::growToTwoBlocks(NodeId extent) {
 bool LaunchSizes::isNamedLikeThreads(const InputValue& input) {
   bool found = false;
   walk(input.name, [&](const Stmt& part) {
-    const auto* member = dyn_cast<MemberExpr>(&part);
-    const StringRef name =
-        member ? identifierOf(member->getMemberDecl()) : identifierOf(variableNamedBy(part));
+    const StringRef name = identifierOf(holderNamedBy(part));
     found |= name.contains_insensitive("thread") || name.contains_insensitive("block");
-    return member != nullptr && name.size() == 1;
+    return isa<MemberExpr>(part) && name.size() == 1;
   });
   return found;
 }
