@@ -46,6 +46,7 @@
   CHECK(checkScatteredUpdates)                                                                     \
   CHECK(checkRowOverruns)                                                                          \
   CHECK(checkSpareThreads)                                                                         \
+  CHECK(checkAxes)                                                                                 \
   CHECK(checkHandovers)                                                                            \
   CHECK(checkClusters)                                                                             \
   CHECK(checkConvergence)                                                                          \

@@ -26,6 +26,8 @@ struct Work {
   bool ordersItself = false;
   /// The same for the launch, whose results need a wait that comes after it.
   bool ordersLaunch = false;
+  /// Whether a launch in another stream follows the transfer, and no wait comes between them.
+  bool overtakesTransfer = false;
   bool asksPyTorch = false;
   /// The first stream of its other work that it gets from a member or from a parameter's.
   const Expr* borrowed = nullptr;
@@ -69,6 +71,16 @@ bool isBorrowed(const Expr* stream) {
          (isa<CXXThisExpr>(owner) || isa_and_present<ParmVarDecl>(eval::variableNamedBy(*owner)));
 }
 
+/// The stream that a transfer or a library's algorithm is given, if any.
+const Expr* streamOfWork(const CallExpr& call, const cuda::KnownCall* known) {
+  if (known != nullptr)
+    return known->touchesMemory() && known->stream ? cuda::writtenArgument(call, *known->stream)
+                                                   : nullptr;
+  const auto stream = llvm::find_if(
+      call.arguments(), [](const Expr* argument) { return eval::isStream(argument->getType()); });
+  return stream != call.arg_end() && leavesOutStream(call) == false ? *stream : nullptr;
+}
+
 bool launches(const Stmt& code) {
   return eval::hasPart(&code, [&](const Stmt& part) {
     const auto* call = dyn_cast<CallExpr>(&part);
@@ -80,13 +92,15 @@ Work workOf(const FunctionDecl& function, const ParmVarDecl* stream) {
   Work work;
   // `cudaMemset` has no stream to leave out, and may return before it is done.
   const CallExpr* set = nullptr;
+  bool isAwaited = false;
+  bool testsStream = false;
   // The last call of each, unless one gets a stream: CUB's first call only asks for a size.
   llvm::MapVector<StringRef, const CallExpr*> libraryCalls;
   eval::walk(function.getBody(), [&](const Stmt& part) {
     const auto* test = stream ? dyn_cast<IfStmt>(&part) : nullptr;
     eval::walk(test ? test->getCond() : nullptr, [&](const Stmt& operand) {
       if (eval::variableNamedBy(operand) == stream) {
-        work.ordersItself = true;
+        work.ordersItself = testsStream = true;
         work.ordersLaunch |= launches(*test);
       }
       return !isa<CallExpr>(operand);
@@ -103,22 +117,27 @@ Work workOf(const FunctionDecl& function, const ParmVarDecl* stream) {
                                       Operation::MakeStreamWait},
                                      known->operation));
     work.ordersItself |= waits;
+    isAwaited |= waits && (work.transfer != nullptr || set != nullptr);
     const bool copiesBack = known && known->operation == Operation::Copy && !known->stream;
     work.ordersLaunch |= work.launch != nullptr && (waits || (copiesBack && work.ordersItself));
     const std::optional<cuda::LaunchSyntax> launch = cuda::asLaunch(*call);
-    if (const Expr* used = launch ? launch->stream
-                           : known && known->touchesMemory() && known->stream
-                               ? cuda::writtenArgument(*call, *known->stream)
-                               : nullptr;
+    if (const Expr* used = launch ? launch->stream : streamOfWork(*call, known);
         !work.borrowed && isBorrowed(used))
       work.borrowed = used;
     if (!work.algebra && name.starts_with("cublas") && name.contains_insensitive("gem"))
       work.algebra = call;
     if (launch) {
-      if (!work.launch && launch->configuration.isValid() && launch->stream == nullptr)
+      const bool isInDefault = cuda::isDefaultStream(launch->stream, function.getASTContext());
+      // A 0 is a choice, but not beside other work in the caller's stream.
+      if (!work.launch && launch->configuration.isValid() &&
+          (launch->stream == nullptr || (isInDefault && stream != nullptr && stream->isUsed())))
         work.launch = call;
-      if (!work.transfer && !cuda::isDefaultStream(launch->stream, function.getASTContext()))
+      if (!work.transfer && !isInDefault)
         work.transfer = set;
+      work.overtakesTransfer |=
+          work.transfer != nullptr && !isInDefault && !isAwaited && !testsStream;
+    } else if (name == "getDefaultCUDAStream" && !work.transfer) {
+      work.transfer = call;
     } else if (name == "cudaMemset" && !set) {
       set = call;
     } else if (!work.transfer && known && known->touchesMemory() && known->stream &&
@@ -168,7 +187,9 @@ void findForgottenStreams(Reporter& reporter, Functions functions) {
     const CallExpr* forgotten = work.launch && isCallers             ? work.launch
                                 : work.transfer || !hasUnboundHandle ? work.transfer
                                                                      : work.algebra;
-    if (forgotten == nullptr || (forgotten == work.launch ? work.ordersLaunch : work.ordersItself))
+    if (forgotten == nullptr ||
+        (forgotten == work.launch ? work.ordersLaunch
+                                  : work.ordersItself && !work.overtakesTransfer))
       continue;
     const std::string name = stream      ? stream->getName().str()
                              : isCallers ? cuda::sourceText(reporter.unit(), *work.borrowed)

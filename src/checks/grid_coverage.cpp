@@ -1,6 +1,7 @@
 // grid-coverage.
 
 #include "checks.h"
+#include "cudals/cuda/evaluator/syntax.h"
 #include "cudals/cuda/launch_syntax.h"
 #include "extent_syntax.h"
 #include "guarded_indices.h"
@@ -15,6 +16,13 @@ using eval::Scalar;
 
 constexpr CheckId kId = CheckId::GridCoverage;
 constexpr std::string_view kRoundUp = "round the number of blocks up";
+
+/// Whether a size may well be the room that is made for another.
+bool isNamedLikeRoom(const clang::Expr& size) {
+  const std::string name = eval::plainNameOf(eval::holderNamedBy(size));
+  return llvm::any_of(std::array{"max", "pad", "capacity", "stride", "pitch", "align", "thread"},
+                      [&](const char* word) { return name.find(word) != std::string::npos; });
+}
 
 /// A kernel that guards its thread's index with a count is meant to reach that count.
 class GridCoverage : public Check {
@@ -60,7 +68,7 @@ public:
       checkCappedGrid();
     else if (isWhole_ && (hasSeenEnd_ || !readsBlockIndex_) && !checkSwappedAxes() &&
              !checkRoundedDown() && !checkTilesRoundedDown() && !checkGaps() && !checkIdleAxis() &&
-             !checkCappedBlock())
+             !checkCappedBlock() && !checkOtherCount())
       checkReach();
   }
 
@@ -189,6 +197,52 @@ private:
         return true;
       }
     return false;
+  }
+
+  /// The kernel has one guard and no loop over the grid, and the grid is made from a factor of the
+  /// guard's count, or from another size that the kernel is given.
+  bool checkOtherCount() {
+    const eval::Launch& launch = *evaluation.launch();
+    const std::int64_t threads = threadsAlong(0);
+    if (guards_.ofAxis[0].size() != 1 || launch.grid[1].known() != 1 ||
+        launch.grid[2].known() != 1 || !write_ || mayShareOut_)
+      return false;
+    const Scalar& count = guards_.ofAxis[0].front();
+    const auto isMissingFactor = [&](const Scalar& factor) {
+      const Scalar rest{.bits = factor.bits > 1 ? count.bits / factor.bits : 0,
+                        .sources = static_cast<std::uint16_t>(count.sources & ~factor.sources)};
+      return !factor.is(Scalar::Unknown) && rest.bits * factor.bits == count.bits &&
+             launch.grid[0].bits > 1 && isMadeFor(0, rest);
+    };
+    if (guards_.furthest[count.bits] >= threads)
+      return false;
+    if (count.bits > threads && llvm::any_of(launch.numbers, isMissingFactor)) {
+      reportShortGrid(0, threads, count, "make the grid from that count");
+      return true;
+    }
+    const auto* other = llvm::find_if(launch.inputs, [&](const eval::InputValue& input) {
+      return input.source == launch.grid[0].sources && input.value == launch.roundings[0].count;
+    });
+    const auto* own = llvm::find_if(launch.inputs, [&](const eval::InputValue& input) {
+      return input.source == count.sources && input.value == count.bits;
+    });
+    const auto isParameter = [&](const eval::InputValue* input) {
+      return input != launch.inputs.end() &&
+             clang::isa_and_present<clang::DeclRefExpr, clang::MemberExpr>(input->name);
+    };
+    if (!isParameter(other) || !isParameter(own) || !launch.areIndependent(count, launch.grid[0]) ||
+        isNamedLikeRoom(*other->name) || (other->source & launch.ignoredSources) != 0 ||
+        llvm::none_of(launch.numbers,
+                      [&](const Scalar& number) { return isComputedFrom(0, number); }))
+      return false;
+    reporter.report(
+        kId, gridSite(),
+        fmt::format(
+            "the grid on {} is made from {}, but its kernel's guard is for {}, so elements get "
+            "no thread if that is larger; make the grid from that count",
+            reporter.lineOf(launch.site), reporter.quoted(other->name),
+            reporter.quoted(own->name)));
+    return true;
   }
 
   /// The grid is made for one index a thread, but the next block starts further on than that. A

@@ -180,17 +180,18 @@ private:
       whole += last * move;
       if (!isRagged)
         continue;
-      if (move % step != 0)
+      // Where several share an element, the last one is there for a part of them too.
+      const std::int64_t sharers = axis == 0 ? buffer.sharers : 1;
+      if (move * sharers % step != 0)
         return std::nullopt;
       // A thread that takes several elements may count on their number being a multiple of that.
       const std::int64_t slack = std::max<std::int64_t>(step / block.shape[axis], 1) - 1;
       // A block whose loop was cut short does not show where its part ends.
       if (slack > 0 && start.end - start.begin + move / (slack + 1) <= move)
         return std::nullopt;
-      // Where several share an element, the last one is there for a part of them too.
-      const std::int64_t shared = axis == 0 ? step * buffer.sharers / block.shape[0] - 1 : 0;
+      const std::int64_t shared = axis == 0 ? step * sharers / block.shape[0] - 1 : 0;
       surplus +=
-          std::max<std::int64_t>(step - count % step - std::max(slack, shared), 0) * (move / step);
+          std::max<std::int64_t>(step - count % step - std::max(slack, shared), 0) * move / step;
     }
     return buffer.furthest.offset < whole ? std::optional(whole - surplus) : std::nullopt;
   }

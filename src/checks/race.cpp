@@ -20,9 +20,12 @@ void RaceLog::beginBlock() {
   order.beginBlock();
   blocks_.push_back(evaluation_.block()->index);
   skipped_ = {};
+  isRejected_ = false;
 }
 
 void RaceLog::endBlock(bool hasPolled) {
+  if (isRejected_)
+    races_.clear();
   // The flags that threads wait on are raced for on purpose.
   if (hasPolled)
     std::erase_if(races_, [&](const Race& race) {

@@ -52,6 +52,8 @@ public:
   void beginBlock();
   /// Reports the block's races.
   void endBlock(bool hasPolled);
+  /// Says that the block runs on data which no caller gives, so that its races are none.
+  void rejectBlock() { isRejected_ = true; }
   void barrier();
   void skipBarriers(const eval::Period& period);
 
@@ -80,6 +82,7 @@ private:
   /// The accesses that the last barrier does not order on every path.
   eval::Period skipped_;
   std::uint32_t branchOfSkip_ = 0;
+  bool isRejected_ = false;
 };
 
 } // namespace cudals::checks::races

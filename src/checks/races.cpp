@@ -52,7 +52,7 @@ struct Summary {
 class Races : public Check {
 public:
   explicit Races(Reporter& findings)
-      : Check(findings, {Usual, SecondRound, OtherSizes, SmallSizes}) {}
+      : Check(findings, {Usual, SecondRound, OtherSizes, SmallSizes, ChosenData}) {}
 
   void launchBegins(const eval::Launch& launch) override {
     log_.beginLaunch();
@@ -117,6 +117,8 @@ public:
     const bool isInShared = target(access).space == eval::Space::Shared;
     if (!isInShared && !llvm::is_contained({Usual, SmallSizes}, evaluation.launch()->scenario))
       return;
+    if (evaluation.launch()->scenario == ChosenData && !isInside(access))
+      return log_.rejectBlock();
     hasMet_ |= isInShared || access.kind == AccessKind::Atomic;
     hasReadApart_ |= access.kind == AccessKind::Read && !access.address.isUniform();
     const eval::Lanes awake = path.active - (isInShared ? pollingInBlock_ : polling_);
@@ -178,9 +180,22 @@ public:
     });
   }
 
+  /// Data that leads out of an array is none that the kernel is meant for.
+  void subscript(const eval::Subscript& subscript) override {
+    if (evaluation.launch()->scenario == ChosenData &&
+        subscript.index[evaluation.path().active.last()].bits >= subscript.bound)
+      log_.rejectBlock();
+  }
+
   void blockEnds(bool) override { log_.endBlock(std::exchange(hasPolled_, false)); }
 
 private:
+  bool isInside(const eval::Access& access) const {
+    const Scalar& size = target(access).size;
+    const Scalar& last = access.address[evaluation.path().active.last()];
+    return !size.is(Scalar::Unknown) && (last.is(Scalar::Unknown) || last.bits < size.bits);
+  }
+
   const Operation& operationOf(const Touch& touch) const { return log_.operationOf(touch); }
 
   Shadow& shadowOf(const Scalar& address, Summary* shared) {

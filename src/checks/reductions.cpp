@@ -22,14 +22,13 @@ constexpr int kFewestFolds = 4;
 /// thread, whatever the form of the loops: a thread passes on everything that it has seen.
 class Reductions : public Check {
 public:
-  explicit Reductions(Reporter& findings) : Check(findings, {Usual, OtherSizes}) {}
+  explicit Reductions(Reporter& findings) : Check(findings, {Usual, GuessedBlock, OtherSizes}) {}
 
   void blockBegins() override {
     steps_.clear();
     writers_ = {};
     isComplete_ = false;
-    isFollowing_ = evaluation.block()->number == 0 && !evaluation.launch()->shapeGuessed &&
-                   !evaluation.launch()->standInsRejected;
+    isFollowing_ = evaluation.block()->number == 0 && !evaluation.launch()->standInsRejected;
   }
 
   void iterationsSkipped() override { loseTrack(); }
@@ -48,7 +47,7 @@ public:
     // A scan's first results do not depend on the threads that are missing.
     if (call.name == "BlockScan" && block.shape[1] == 1 && block.threads < threads)
       return;
-    if (evaluation.launch()->shapeGuessed || threads == 0 || fitsRow || sureLanes().none() ||
+    if (isBlockGuessed() || threads == 0 || fitsRow || sureLanes().none() ||
         evaluation.path().active.count() != block.threads ||
         (block.shape[1] == 1 &&
          (call.takesCount ? block.threads <= threads : block.threads == threads)) ||
@@ -166,6 +165,10 @@ private:
            root->address[root->lanes.first()].sameAs(cell) && steps_.back().kind == Step::Store;
   }
 
+  bool isBlockGuessed() const {
+    return evaluation.launch()->shapeGuessed || evaluation.launch()->scenario == GuessedBlock;
+  }
+
   bool hasStored() const {
     return llvm::is_contained(llvm::map_range(steps_, std::mem_fn(&Step::kind)), Step::Store);
   }
@@ -235,6 +238,9 @@ private:
     }
     // Data that the host has just set is known.
     parts = parts.any() ? parts : stores;
+    // A block of another size than the tree is made for loses its last threads, and no others.
+    if (isBlockGuessed())
+      parts &= Lanes::firstOf((parts & result).last() + 1);
     fold = fold != nullptr ? fold : exchange;
     // What the warps lose before is missing here too.
     if (isClear && fold != nullptr &&

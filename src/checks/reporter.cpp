@@ -335,10 +335,14 @@ std::string Reporter::inLaunch(std::uint16_t sources) const {
   eval::Site place = launch.site;
   while (place && !unit_.isInFile(place.statement->getBeginLoc()))
     place = evaluation_.callerOf(place);
+  const std::string data = launch.chosenLength != 0
+                               ? fmt::format(", with a loaded length of {}", launch.chosenLength)
+                               : "";
   if (launch.site)
-    return ", in the launch on " + lineOf(place ? place : launch.site) + given(inputs, sources);
+    return data + ", in the launch on " + lineOf(place ? place : launch.site) +
+           given(inputs, sources);
   const eval::Dim3& shape = evaluation_.block()->shape;
-  return fmt::format(", in a block of {} threads", coordinates(shape, shape));
+  return fmt::format("{}, in a block of {} threads", data, coordinates(shape, shape));
 }
 
 std::string Reporter::thread(int lane, const eval::Dim3* block) const {

@@ -82,8 +82,7 @@ private:
     const bool gathers = shuffle.sourceOf(lanes.first()) > lanes.first();
     for (int lane = 0; lane < kLanesPerWarp; ++lane) {
       fold_.seen[lane].add(lane);
-      if (gathers && lanes.has(lane) && shuffle.value[lane].is(eval::Scalar::Varies) &&
-          !shuffle.value[lane].is(eval::Scalar::Imprecise))
+      if (gathers && lanes.has(lane) && shuffle.value[lane].is(eval::Scalar::Varies))
         fold_.parts.add(lane);
     }
   }

@@ -69,6 +69,8 @@ struct InputValue {
   bool isWide = false;
   /// Whether it differs from the size that nearly all code accepts.
   bool isUnusual = false;
+  /// The others that the host's conditions compare it with, directly or through a third.
+  std::uint16_t comparedWith = 0;
 };
 
 /// Why a launch is evaluated.
@@ -90,6 +92,8 @@ enum class Scenario : std::uint8_t {
   /// The first block alone, with null for a pointer that the kernel tests, or that the host may
   /// leave out.
   NullArgument,
+  /// The first block alone, with values for the lengths and offsets that threads load together.
+  ChosenData,
   /// The whole grid, in a run of the host with `RunOptions::hasSmallSizes`.
   SmallSizes,
 };
@@ -119,9 +123,13 @@ struct Launch {
   Scenario scenario = Scenario::Usual;
   /// As in `RunOptions`.
   bool isRagged = false;
+  /// For `Scenario::ChosenData`: the first length, and the distance between two offsets.
+  std::int64_t chosenLength = 0;
   /// For `Scenario::OtherSizes`: whether the host's code shows that callers may give them.
   bool areSizesMeant = true;
-  /// The integers among the arguments and their fields.
+  /// For each parameter: the one cell of a scalar, or the cells of a class.
+  llvm::SmallVector<llvm::SmallVector<Cell, 1>, 0> parameters;
+  /// The integers among them.
   llvm::SmallVector<Scalar, 4> numbers;
   /// Those that the grid, the block and the arguments are computed from.
   llvm::SmallVector<InputValue, 4> inputs;
@@ -162,6 +170,8 @@ struct Launch {
     return roundings[axis].step != 0 && roundings[axis].count == count.bits &&
            grid[axis].sources == count.sources;
   }
+  /// Whether both are computed from stand-in sizes, and nothing ties those of one to the other's.
+  bool areIndependent(const Scalar& one, const Scalar& other) const;
 };
 
 struct Block {

@@ -83,7 +83,7 @@ private:
 std::int64_t countGrid(World& world, LaunchSummary summary, LaunchCounts& counts) {
   for (Scalar& extent : summary.launch.grid)
     extent = concrete(extent);
-  for (auto& cells : summary.parameters)
+  for (auto& cells : summary.launch.parameters)
     for (Cell& cell : cells)
       cell.value = concrete(cell.value.uniform());
   const llvm::SaveAndRestore<const Launch*> running(world.launch, &summary.launch);

@@ -74,7 +74,8 @@ KernelEffects::Writes DeviceRun::run() {
   Call call{.statement = summary_.launch.site.statement,
             .callee = &kernel,
             .facts = program.factsOf(kernel)};
-  for (const auto& [parameter, cells] : llvm::zip(kernel.parameters(), summary_.parameters)) {
+  for (const auto& [parameter, cells] :
+       llvm::zip(kernel.parameters(), summary_.launch.parameters)) {
     if (!isAggregate(parameter->getType())) {
       call.arguments.push_back(cells.front().value);
       continue;
@@ -94,6 +95,7 @@ KernelEffects::Writes DeviceRun::run() {
   CUDALS_ASSERT(frame_ == &launcher && locals_.empty());
   frame_ = nullptr;
 
+  grid_.effects.followsLoadedLengths |= hasForkedAfterLoad_ && !shared_.empty();
   const bool finished = !std::exchange(halted_, false);
   setActive(Lanes::firstOf(block_.threads));
   notify(&Observer::blockEnds, finished);
@@ -374,6 +376,7 @@ void DeviceRun::branched(const Split& split, const Value& condition) {
   block_.standInsDivide |= !condition.isUniform() && split.assumed.any() &&
                            condition[split.assumed.first()].sources != 0 && split.yes.any() &&
                            split.no.any();
+  hasForkedAfterLoad_ |= split.forks && !(commonData_.empty() && groupsData_.empty());
   if (split.forks && split.undecided.is(Scalar::Signal))
     notify(&Observer::threadsPoll, lastSignal_ >= lastBarrier_);
   // From here on, what this block does may be what no other block does.

@@ -77,6 +77,7 @@ private:
 
   // loaded_data.cpp
   void noteLoad(const Value& address, clang::QualType type, const Scalar& value);
+  std::optional<Value> chooseData(const Value& address, clang::QualType type);
   void followData(clang::BinaryOperatorKind op, const Value& left, const Value& right,
                   const Value& result);
   bool partsThreads(const Scalar& condition) const override {
@@ -104,6 +105,9 @@ private:
   llvm::DenseSet<std::uint64_t> commonData_;
   llvm::DenseSet<std::uint64_t> groupsData_;
   llvm::DenseSet<std::uint64_t> partingTests_;
+  /// The first buffer for which `chooseData` gave values.
+  ObjectId firstChosen_ = 0;
+  bool hasForkedAfterLoad_ = false;
   bool hasAccessedMemory_ = false;
 };
 

@@ -102,7 +102,8 @@ private:
     if (scenario == Scenario::OddMultiples)
       return choose({std::min(1L, last[0]), std::min(1L, last[1]), 0});
     choose({});
-    if (llvm::is_contained({Scenario::SecondRound, Scenario::NullArgument}, scenario))
+    if (llvm::is_contained({Scenario::SecondRound, Scenario::NullArgument, Scenario::ChosenData},
+                           scenario))
       return;
     choose(block_.last);
     for (const Dim3& index : {Dim3{1, 0, 0}, Dim3{0, 1, 0}, Dim3{0, 0, 1}})
@@ -113,7 +114,7 @@ private:
               place / (extents_[0] * extents_[1])});
     // In a grid-stride loop, or a grid with blocks to spare, some other block meets the end.
     std::int64_t largest = 0;
-    for (const auto& cells : summary_.parameters)
+    for (const auto& cells : summary_.launch.parameters)
       if (const Scalar value = cells.size() == 1 ? cells.front().value.uniform() : Scalar::lost();
           value.known())
         largest = std::max(largest, value.bits);

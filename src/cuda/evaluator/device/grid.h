@@ -19,8 +19,6 @@ namespace cudals::cuda::evaluator {
 struct LaunchSummary {
   /// Its block is known, and within the limits.
   Launch launch;
-  /// For each parameter: the one cell of a scalar, or the cells of a class.
-  llvm::SmallVector<llvm::SmallVector<Cell, 1>, 6> parameters;
 
   /// The grid, the block, the shared bytes and the integer arguments, as the host computed them.
   llvm::SmallVector<Scalar> given;
@@ -53,6 +51,8 @@ struct KernelEffects {
   /// The objects of which each block writes the next part, so that `writes` covers all blocks'.
   llvm::SmallDenseSet<ObjectId, 4> writtenInOrder;
   UsesOfSizes uses;
+  /// Whether threads that share memory have branched after they loaded an integer together.
+  bool followsLoadedLengths = false;
   KernelRun run;
   std::int64_t steps = 0;
 };

@@ -16,6 +16,28 @@ void DeviceRun::noteLoad(const Value& address, QualType type, const Scalar& valu
     commonData_.insert(value.term >> 1);
 }
 
+/// Neighbours that load one integer load the structure of their data: a length, an offset, a row's
+/// number. Values that ascend suit all of these, and those of later buffers are larger, as ends are
+/// than starts. They are stand-ins, so places that are made from two of them never count as equal.
+std::optional<Value> DeviceRun::chooseData(const Value& address, QualType type) {
+  constexpr std::int64_t kPeriod = 4096;
+  const std::int64_t length = summary_.launch.chosenLength;
+  const std::int64_t size = program.sizeOf(type);
+  const int first = firstActive();
+  const ObjectId id = address[first].object;
+  if (length == 0 || !type->isIntegerType() || type->isEnumeralType() || size < 4 ||
+      type.isVolatileQualified() || address[first].is(Scalar::Unknown) || address[first].bits < 0 ||
+      (activeCount_ > 1 &&
+       !(path_.active.has(first + 1) && address[first + 1].bits == address[first].bits)))
+    return std::nullopt;
+  firstChosen_ = firstChosen_ != 0 ? firstChosen_ : id;
+  return map(address, [&](const Scalar& place) {
+    return Scalar{.bits = length * (place.bits / size % kPeriod + (id == firstChosen_ ? 1 : 2)),
+                  .term = mix(place.bits, id) | 1,
+                  .flags = static_cast<std::uint8_t>(Scalar::Assumed | place.flags)};
+  });
+}
+
 void DeviceRun::announceLimit(const Value& operand, const Value& result, const Scalar& largest) {
   const Scalar& data = operand[firstActive()];
   if (data.is(Scalar::Varies) && !data.is(Scalar::Imprecise) && !data.object &&

@@ -83,6 +83,9 @@ Value DeviceRun::peekShared(const Value& address, QualType type) {
                          (isShared ? !contents->known.empty()
                                    : !wasWritten && !object.state.cells.empty() &&
                                          !(object.escaped && object.space != Space::Host));
+  if (const std::optional<Value> chosen =
+          isShared || wasWritten || hasValues ? std::nullopt : chooseData(address, type))
+    return *chosen;
   // As in `keys[i / width]`: for the stand-in sizes, all threads read one place.
   const auto isOnePlace = [&] {
     bool isOne = !isShared && type->isIntegerType() && first.is(Scalar::Assumed) &&

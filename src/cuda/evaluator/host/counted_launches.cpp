@@ -27,7 +27,7 @@ void HostRun::countLaunch(Launch launch, ArrayRef<Value> arguments, LaunchSizes 
   const bool hasBlock = chooseMissingBlock(launch, sizes).has_value();
   LaunchSummary summary = summarize(launch, arguments, sizes);
   counts.launch = summary.launch;
-  for (const auto& [parameter, cells] : llvm::zip(kernel->parameters(), summary.parameters))
+  for (const auto& [parameter, cells] : llvm::zip(kernel->parameters(), summary.launch.parameters))
     if (parameter->getType()->isIntegerType() && !cells.front().value.uniform().is(Scalar::Unknown))
       counts.sizes.emplace_back(parameter, cells.front().value.uniform());
   counts.hasShape = hasBlock && canRun(summary.launch) && !summary.launch.standInsRejected &&

@@ -469,7 +469,20 @@ void HostRun::announceReturnedTensors(const Stmt& statement) {
   });
 }
 
+/// A function that returns early for the stand-in sizes has not refused them, unless its result
+/// tells its caller so in a way that was not recorded.
+void HostRun::returned(const Value& result) {
+  if (acceptingCalls_.erase(callStack_.size() + 1) == 0 || !isRunning() || !hasRejectedStandIns())
+    return;
+  const std::optional<ExpressionGraph::NodeId> node =
+      result.uniform().isKnown() ? std::nullopt : expressions_.nodeOf(result.uniform());
+  if (result.uniform().isKnown() || (node && !expressions_[*node].hasUnknown))
+    poke(rejection_, 4, Scalar::integer(0));
+}
+
 void HostRun::returning(const Stmt& statement) {
+  if (isRunning() && !hasRejectedStandIns())
+    acceptingCalls_.insert(callStack_.size());
   if (world.options.hasSmallSizes && callStack_.size() == 1 && isa<ReturnStmt>(statement))
     announceReturnedTensors(statement);
   const auto isLocal = [&](ObjectId id) {

@@ -121,6 +121,7 @@ private:
   void armEnded(const Split& split, bool taken) override;
   void branched(const Split& split, const Value& condition) override;
   void returning(const clang::Stmt& statement) override;
+  void returned(const Value& result) override;
   void skippedIterations(const LoopRun& loop, llvm::ArrayRef<ObjectId> changed) override;
   llvm::SmallVector<Value, 6> inputsFor(const clang::FunctionDecl& function);
   RunSummary runFunction(const clang::FunctionDecl& function,
@@ -129,6 +130,9 @@ private:
   void forgetGlobals();
   void announceReturnedTensors(const clang::Stmt& statement);
   RunSummary finish();
+  bool hasRejectedStandIns() {
+    return !peek(rejection_, program.context().IntTy).uniform().isNull();
+  }
   /// Counts the branches on unknowns, and the calls of unseen code, which may not return.
   std::uint32_t choices() const { return 1 + forks_ + unseenCalls_; }
 
@@ -158,6 +162,8 @@ private:
   void runOddMultiples(Launch launch, llvm::ArrayRef<Value> arguments, const LaunchSizes& sizes,
                        const LaunchSummary& usual);
   void runNullArguments(Launch launch, llvm::ArrayRef<Value> arguments, const LaunchSizes& sizes);
+  /// Returns the steps that it took.
+  std::int64_t runChosenData(LaunchSummary summary, const LaunchSizes& sizes);
   void runHugeSizes(Launch launch, llvm::ArrayRef<Value> arguments, const LaunchSizes& sizes,
                     const LaunchSummary& usual);
   void proposeSmallSizes(const LaunchSummary& usual, const LaunchSizes& sizes);
@@ -190,6 +196,8 @@ private:
   /// early exit. It is in memory so that one arm of a branch does not see what another did.
   const Scalar rejection_ =
       Scalar::pointer(memory.create(Space::Host, Allocator::None, Scalar::integer(4)));
+  /// The depths of the open calls that have been left on a path without such a rejection.
+  std::set<std::size_t> acceptingCalls_;
   /// The unknowns that have been compared with 1, and so may be known to be 1.
   llvm::DenseSet<std::uint64_t> testedForOne_;
   /// As in `Launch`.

@@ -89,6 +89,13 @@ bool Launch::isReadOnly(const Pointer& pointer) const {
   return !pointee.isNull() && pointee.isConstQualified();
 }
 
+bool Launch::areIndependent(const Scalar& one, const Scalar& other) const {
+  std::uint16_t tied = one.sources;
+  for (const InputValue& input : inputs)
+    tied |= (input.source & one.sources) != 0 ? input.comparedWith : 0;
+  return one.sources != 0 && other.sources != 0 && (tied & other.sources) == 0;
+}
+
 /// Fills `Launch::pointers`, and returns all the objects that the kernel may write.
 SmallVector<ObjectId> HostRun::findPointers(Launch& launch, ArrayRef<Value> arguments) {
   SmallVector<ObjectId> writable;
@@ -143,8 +150,7 @@ std::uint64_t HostRun::fingerprintOf(const Launch& launch, ArrayRef<Value> argum
 LaunchSummary HostRun::summarize(Launch launch, ArrayRef<Value> arguments,
                                  const LaunchSizes& sizes) {
   LaunchSummary summary{.staleSources = sizes.changedSources()};
-  const bool wereRejected = !peek(rejection_, program.context().IntTy).uniform().isNull();
-  launch.standInsRejected = !sizes.areAccepted() || (wereRejected && !sizes.areChanged());
+  launch.standInsRejected = !sizes.areAccepted() || (hasRejectedStandIns() && !sizes.areChanged());
   llvm::append_range(summary.given, llvm::concat<Scalar>(launch.grid, launch.block));
   for (int axis = 0; axis < 3; ++axis) {
     launch.mayBeOne[axis] |= testedForOne_.contains(launch.grid[axis].term >> 1);
@@ -194,7 +200,7 @@ LaunchSummary HostRun::summarize(Launch launch, ArrayRef<Value> arguments,
   if (const FunctionDecl* kernel = launch.kernel) {
     applyFixedSizes(launch);
     for (const auto& [parameter, argument] : llvm::zip(kernel->parameters(), arguments)) {
-      SmallVector<Cell, 1>& cells = summary.parameters.emplace_back();
+      SmallVector<Cell, 1>& cells = launch.parameters.emplace_back();
       SmallVector<Leaf> leaves;
       if (!isAggregate(parameter->getType()))
         cells.push_back({.value = passed(argument.uniform(), parameter->getType())});
@@ -254,6 +260,9 @@ KernelEffects HostRun::runWithinBudget(LaunchSummary& summary, const LaunchSizes
   if (summary.steps == 0)
     effects.run = {kernel, Gap::OutOfSteps};
   spent += effects.steps;
+  if (effects.followsLoadedLengths && repeats == 0 && !world.options.isRagged &&
+      summary.launch.scenario == Scenario::Usual)
+    spent += runChosenData(summary, sizes);
   summary_.kernelRuns.push_back(effects.run);
   return effects;
 }

@@ -1,4 +1,4 @@
-// The further runs of a launch whose sizes come from the caller.
+// The further runs of a launch whose sizes or data come from the caller.
 
 #include "host_run.h"
 #include "models/tensor_shapes.h"
@@ -33,6 +33,9 @@ constexpr std::int64_t kLargestForSecondRound = std::int64_t{1} << 27;
 /// One warp is enough to see an index overflow or lose its alignment, and its loops soon skip to
 /// their ends.
 constexpr std::int64_t kStepsForOneWarp = 320'000;
+/// One that fits any array that is made for the data, and one that takes every block a second
+/// round.
+constexpr std::array<std::int64_t, 2> kChosenLengths{24, 1280};
 
 bool fitsGrid(const Launch& launch) {
   return llvm::all_of(std::array{0, 1, 2}, [&](int axis) {
@@ -45,7 +48,7 @@ bool fitsGrid(const Launch& launch) {
 SmallVector<Scalar> numbersOf(const LaunchSummary& summary) {
   SmallVector<Scalar> numbers(summary.launch.grid.begin(), summary.launch.grid.end());
   llvm::append_range(numbers, summary.launch.block);
-  for (const auto& cells : summary.parameters)
+  for (const auto& cells : summary.launch.parameters)
     for (const Cell& cell : cells)
       numbers.push_back(cell.value.uniform());
   return numbers;
@@ -167,6 +170,18 @@ void HostRun::runNullArguments(Launch launch, ArrayRef<Value> arguments, const L
     summary.steps = world.options.stepsPerLaunch / 2;
     runScenario(summary, sizes);
   }
+}
+
+/// Behind a bound that comes from memory, no thread is sure to be there, and so none shows a race.
+std::int64_t HostRun::runChosenData(LaunchSummary summary, const LaunchSizes& sizes) {
+  summary.launch.scenario = Scenario::ChosenData;
+  summary.steps /= kChosenLengths.size();
+  std::int64_t steps = 0;
+  for (const std::int64_t length : kChosenLengths) {
+    summary.launch.chosenLength = length;
+    steps += runScenario(summary, sizes).steps;
+  }
+  return steps;
 }
 
 void HostRun::runHugeSizes(Launch launch, ArrayRef<Value> arguments, const LaunchSizes& sizes,

@@ -249,9 +249,10 @@ Value Interpreter::follow(Call& call) {
   frame_ = caller;
   path_.setDoubtsTo(before);
   path_.assumed = before.assumed;
+  Value result = slot ? peek(frame.result, resultType) : Scalar::integer(0);
+  returned(result);
   if (!slot)
     return {};
-  Value result = peek(frame.result, resultType);
   if ((frame.assumed - before.assumed).any() && !resultType->isReferenceType())
     result = map(result, [](Scalar scalar) {
       scalar.flags |= Scalar::Assumed;

@@ -183,6 +183,8 @@ protected:
   virtual void armEnded(const Split&, bool /*taken*/) {}
   /// At a `return`, and with the body at the function's end.
   virtual void returning(const clang::Stmt&) {}
+  /// Back in the caller, where the paths through the function have met.
+  virtual void returned(const Value& /*result*/) {}
   virtual void loopEnded(const LoopRun&) {}
   /// `changed` has the objects that the loop wrote before its last iteration, and not in that.
   virtual void skippedIterations(const LoopRun&, llvm::ArrayRef<ObjectId> /*changed*/) {}

@@ -262,6 +262,20 @@ SmallVector<InputChoice::NodeId> InputChoice::withRelated(SmallVector<NodeId> in
   return inputs;
 }
 
+SmallVector<InputChoice::NodeId> InputChoice::withCompared(NodeId input) const {
+  const ExpressionGraph& graph = *graph_;
+  SmallVector<NodeId> inputs{input};
+  for (std::size_t next = 0; next < inputs.size(); ++next)
+    for (const Constraint& constraint : constraints_)
+      if (const ExpressionGraph::Node& test = graph[constraint.node];
+          constraint.inputs.size() == 2 && llvm::is_contained(constraint.inputs, inputs[next]) &&
+          test.kind == Kind::Operation && graph[test.right].kind != Kind::Constant)
+        for (const NodeId other : constraint.inputs)
+          if (!llvm::is_contained(inputs, other))
+            inputs.push_back(other);
+  return inputs;
+}
+
 /// Only of the broken conditions, and of those that share an input with them.
 bool InputChoice::askSolver() {
   SmallVector<NodeId> inputs;

@@ -60,6 +60,8 @@ public:
   bool isOnlyFlag(NodeId input) const;
   /// The inputs that the conditions tie to `inputs`, after these themselves.
   llvm::SmallVector<NodeId> withRelated(llvm::SmallVector<NodeId> inputs) const;
+  /// The same for the conditions that compare one input with another.
+  llvm::SmallVector<NodeId> withCompared(NodeId input) const;
 
 private:
   struct Constraint : ExpressionGraph::Condition {

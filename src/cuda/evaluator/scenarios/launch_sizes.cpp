@@ -261,6 +261,8 @@ SmallVector<InputValue, 4> LaunchSizes::inputsOf(ArrayRef<Scalar> values) const 
         graph_[leaf].input ? InputValue(*graph_[leaf].input) : InputValue{.source = sourceOf(leaf)};
     input.value = choice_.valueOf(leaf).value_or(0);
     input.isUnusual = choice_.isChanged(leaf) || world_.options.isRagged;
+    for (const NodeId other : start_.withCompared(leaf))
+      input.comparedWith |= other != leaf ? graph_[other].scalar.sources : 0;
     inputs.push_back(input);
   }
   return inputs;
@@ -340,8 +342,9 @@ bool LaunchSizes::enlarge(ArrayRef<Scalar> values, HugeSize huge) {
     if (const bool isWide = graph_[leaf].input->isWide;
         choice_.valueOf(leaf) > 1 && (isWide || size <= INT32_MAX))
       choice_.suggest(leaf, huge.isOnlyForWide && !isWide ? kWindow
-                            : choice_.hasLimit(leaf)      ? choice_.largestOf(leaf).value_or(size)
-                                                          : size);
+                            : choice_.hasLimit(leaf)
+                                ? std::min(size, choice_.largestOf(leaf).value_or(size))
+                                : size);
   // What the host computes in a way that was not followed may be unable to grow with the sizes.
   if (!choice_.meetConditions() || llvm::any_of(choice_.values(), [&](const auto& chosen) {
         return graph_.hidesSizes(chosen.first) && chosen.second > before.valueOf(chosen.first);

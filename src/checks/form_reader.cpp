@@ -1,0 +1,445 @@
+// Reads a kernel's text into `KernelForms`.
+
+#include "index_forms.h"
+
+#include "cudals/cuda/evaluator/syntax.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/ExprCXX.h>
+#include <clang/Basic/SourceManager.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace cudals::checks::forms {
+namespace {
+
+using namespace clang;
+using Kind = Symbol::Kind;
+namespace eval = cuda::evaluator;
+
+/// For a kernel with its helpers: the expressions that are read, and how deep calls and
+/// expressions may nest.
+constexpr int kMostExpressions = 20'000;
+constexpr int kDeepestCall = 3;
+constexpr int kDeepestNesting = 200;
+/// No address of a few axes has more, or longer ones.
+constexpr std::size_t kMostTerms = 16;
+constexpr std::size_t kMostFactors = 8;
+
+/// Whether the statement ends in a jump, so that what follows it runs only if it did not.
+bool leaves(const Stmt* statement) {
+  while (const auto* block = dyn_cast_if_present<CompoundStmt>(statement))
+    statement = block->body_back();
+  return isa_and_present<ReturnStmt, ContinueStmt, BreakStmt>(statement);
+}
+
+class Reader {
+public:
+  explicit Reader(const ASTContext& context) : context_(context) {}
+
+  KernelForms read(const FunctionDecl& kernel) && {
+    for (const ParmVarDecl* parameter : kernel.parameters())
+      variables_[parameter] = given(parameter->getFunctionScopeIndex(), 0, parameter->getType());
+    execute(kernel.getBody());
+    return std::move(forms_);
+  }
+
+private:
+  Symbol& symbolOf(const Form& single) { return forms_.symbols[single.rbegin()->first.front()]; }
+
+  Form add(Symbol symbol) {
+    forms_.symbols.push_back(std::move(symbol));
+    return formOf(forms_.symbols.size() - 1);
+  }
+
+  bool has(const Form& form, Kind kind) const {
+    return llvm::any_of(llvm::make_first_range(form), [&](const Factors& factors) {
+      return llvm::any_of(factors, [&](SymbolId id) { return forms_.symbols[id].kind == kind; });
+    });
+  }
+
+  /// A value of which only its operands are known.
+  Form opaque(ArrayRef<Form> operands) {
+    Symbol symbol{.kind = operands.empty() ? Kind::Index : Kind::Derived};
+    for (const Form& operand : operands) {
+      symbol.kind =
+          has(operand, Kind::Index) || has(operand, Kind::Pointer) ? Kind::Index : symbol.kind;
+      for (const auto& [factors, coefficient] : operand)
+        symbol.operands.append(factors);
+    }
+    return add(std::move(symbol));
+  }
+
+  /// Some other pointer into the same kind of memory, or some other number.
+  Form replacementFor(const Form& old) {
+    return add({.kind = has(old, Kind::Pointer) ? Kind::Pointer : Kind::Index});
+  }
+
+  Form given(unsigned parameter, std::int64_t offset, QualType type) {
+    const auto [entry, isNew] = given_.try_emplace({parameter, offset, type->isRecordType()});
+    if (isNew)
+      entry->second = add({.kind = type->isPointerType() ? Kind::Pointer : Kind::Given,
+                           .parameter = parameter,
+                           .offset = offset});
+    return entry->second;
+  }
+
+  Form builtin(cuda::BuiltinComponent component) {
+    using cuda::Builtin;
+    const std::pair key(component.variable, component.axis);
+    if (builtins_.contains(key))
+      return builtins_[key];
+    if (component.variable == Builtin::GridDim || component.variable == Builtin::BlockDim)
+      return builtins_[key] = add({.kind = Kind::Given, .builtin = component});
+    const Form extent =
+        builtin({component.variable == Builtin::BlockIdx ? Builtin::GridDim : Builtin::BlockDim,
+                 component.axis});
+    return builtins_[key] = add({.builtin = component, .limits = {extent}});
+  }
+
+  /// Makes new symbols of the variables that `code` may change.
+  void forget(const Stmt* code) {
+    eval::walk(code, [&](const Stmt& part) {
+      const auto* load = dyn_cast<ImplicitCastExpr>(&part);
+      if (load != nullptr && load->getCastKind() == CK_LValueToRValue &&
+          isa<DeclRefExpr>(load->getSubExpr()->IgnoreParens()))
+        return false;
+      const VarDecl* variable = eval::variableNamedBy(part);
+      if (const auto found = variables_.find(variable); found != variables_.end() &&
+                                                        variable->getType()->isScalarType() &&
+                                                        !variable->getType().isConstQualified())
+        found->second = replacementFor(found->second);
+      return true;
+    });
+  }
+
+  void bind(const VarDecl& variable, Form value) {
+    if (variable.getType()->isIntegerType() && has(value, Kind::Index) && !symbolIn(value)) {
+      Form named = opaque(value);
+      symbolOf(named).definition = std::exchange(value, named);
+    }
+    variables_[&variable] = std::move(value);
+  }
+
+  void execute(const Stmt* statement) {
+    const llvm::SaveAndRestore nested(nesting_, nesting_ + 1);
+    if (statement == nullptr || expressions_ > kMostExpressions || nesting_ > kDeepestNesting)
+      return;
+    if (const auto* expression = dyn_cast<Expr>(statement)) {
+      evaluate(expression);
+    } else if (const auto* declarations = dyn_cast<DeclStmt>(statement)) {
+      for (const Decl* decl : declarations->decls())
+        if (const auto* variable = dyn_cast<VarDecl>(decl))
+          bind(*variable, evaluate(variable->getInit()));
+    } else if (const auto* branch = dyn_cast<IfStmt>(statement)) {
+      executeIf(*branch);
+    } else if (const auto* counted = dyn_cast<ForStmt>(statement)) {
+      execute(counted->getInit());
+      executeLoop(*counted, counted->getCond(), counted->getBody());
+    } else if (const auto* loop = dyn_cast<WhileStmt>(statement)) {
+      executeLoop(*loop, loop->getCond(), loop->getBody());
+    } else if (isa<DoStmt, CXXForRangeStmt, SwitchStmt, SwitchCase, LabelStmt>(statement)) {
+      for (const Stmt* part : statement->children())
+        executeLoop(*statement, nullptr, part);
+    } else if (const auto* exit = dyn_cast<ReturnStmt>(statement)) {
+      results_.push_back(evaluate(exit->getRetValue()));
+    } else if (isa<AsmStmt>(statement)) {
+      forget(statement);
+    } else {
+      const llvm::SaveAndRestore scope(scope_, statement);
+      const std::size_t known = facts_.size();
+      for (const Stmt* part : statement->children())
+        execute(part);
+      facts_.resize(known);
+    }
+  }
+
+  /// Reads `code` where the condition has the given truth.
+  void readWhere(const Expr* condition, bool holds, const Stmt* code) {
+    const llvm::SaveAndRestore scope(scope_, code);
+    const std::size_t known = facts_.size();
+    assume(condition, holds);
+    execute(code);
+    facts_.resize(known);
+  }
+
+  void executeLoop(const Stmt& loop, const Expr* condition, const Stmt* body) {
+    forget(&loop);
+    readWhere(condition, true, body);
+    forget(&loop);
+  }
+
+  void executeIf(const IfStmt& branch) {
+    execute(branch.getInit());
+    execute(branch.getConditionVariableDeclStmt());
+    const Expr* condition = branch.getCond();
+    if (bool truth = false;
+        condition == nullptr ||
+        (!condition->isValueDependent() && condition->EvaluateAsBooleanCondition(truth, context_)))
+      return execute(truth ? branch.getThen() : branch.getElse());
+    readWhere(condition, true, branch.getThen());
+    forget(branch.getThen());
+    if (branch.getElse() != nullptr)
+      readWhere(condition, false, branch.getElse());
+    forget(branch.getElse());
+    if (leaves(branch.getThen()) != leaves(branch.getElse()))
+      assume(condition, leaves(branch.getElse()));
+  }
+
+  void assume(const Expr* condition, bool holds) {
+    const llvm::SaveAndRestore nested(nesting_, nesting_ + 1);
+    if (condition == nullptr || nesting_ > kDeepestNesting)
+      return;
+    condition = condition->IgnoreParenImpCasts();
+    if (const auto* negation = dyn_cast<UnaryOperator>(condition);
+        negation != nullptr && negation->getOpcode() == UO_LNot)
+      return assume(negation->getSubExpr(), !holds);
+    const auto* test = dyn_cast<BinaryOperator>(condition);
+    if (test != nullptr && test->getOpcode() == (holds ? BO_LAnd : BO_LOr)) {
+      assume(test->getLHS(), holds);
+      return assume(test->getRHS(), holds);
+    }
+    if (test == nullptr || !test->isRelationalOp() || !test->getLHS()->getType()->isIntegerType()) {
+      Form operands = evaluate(condition);
+      facts_.push_back({std::move(operands)});
+      return;
+    }
+    const BinaryOperatorKind op =
+        holds ? test->getOpcode() : BinaryOperator::negateComparisonOp(test->getOpcode());
+    Fact order{evaluate(test->getLHS()), evaluate(test->getRHS()), true};
+    if (op == BO_GT || op == BO_GE)
+      std::swap(order.less, order.greater);
+    order.greater = sum(order.greater, constantForm(op == BO_LE || op == BO_GE ? 1 : 0));
+    forms_.orders.push_back(order);
+    facts_.push_back(std::move(order));
+  }
+
+  Form evaluate(const Expr* expression) {
+    const llvm::SaveAndRestore nested(nesting_, nesting_ + 1);
+    if (expression == nullptr || ++expressions_ > kMostExpressions || nesting_ > kDeepestNesting)
+      return opaque({});
+    expression = expression->IgnoreParens();
+    Form value = evaluateKind(*expression);
+    if (value.size() > kMostTerms ||
+        llvm::any_of(llvm::make_first_range(value),
+                     [](const Factors& factors) { return factors.size() > kMostFactors; }))
+      return opaque(value);
+    if (symbolIn(value) && value.size() == 1 && isa<DeclRefExpr, MemberExpr>(expression) &&
+        symbolOf(value).name == nullptr)
+      symbolOf(value).name = expression;
+    return value;
+  }
+
+  Form evaluateKind(const Expr& expression) {
+    if (const auto known = variables_.find(eval::variableNamedBy(expression));
+        known != variables_.end())
+      return known->second;
+    if (const std::optional<cuda::BuiltinComponent> component =
+            cuda::builtinComponentOf(expression))
+      return builtin(*component);
+    if (const auto* conversion = dyn_cast<CastExpr>(&expression))
+      return evaluateCast(*conversion);
+    if (const auto* binary = dyn_cast<BinaryOperator>(&expression))
+      return evaluateBinary(*binary);
+    if (const auto* unary = dyn_cast<UnaryOperator>(&expression))
+      return evaluateUnary(*unary);
+    if (const auto* call = dyn_cast<CallExpr>(&expression))
+      return evaluateCall(*call);
+    if (const auto* member = dyn_cast<MemberExpr>(&expression))
+      return evaluateMember(*member);
+    if (const auto* element = dyn_cast<ArraySubscriptExpr>(&expression)) {
+      const Form base = evaluate(element->getBase());
+      return access(*element, sum(base, evaluate(element->getIdx())));
+    }
+    if (const auto* choice = dyn_cast<ConditionalOperator>(&expression)) {
+      readWhere(choice->getCond(), true, choice->getTrueExpr());
+      readWhere(choice->getCond(), false, choice->getFalseExpr());
+      return opaque(evaluate(choice->getCond()));
+    }
+    if (isa<FullExpr, MaterializeTemporaryExpr>(expression))
+      return evaluate(cast<Expr>(*expression.child_begin()));
+    if (Expr::EvalResult constant;
+        !expression.isValueDependent() && expression.EvaluateAsInt(constant, context_))
+      return constantForm(constant.Val.getInt().tryExtValue().value_or(-1));
+    if (!isa<LambdaExpr, UnaryExprOrTypeTraitExpr>(expression))
+      for (const Stmt* part : expression.children())
+        execute(part);
+    forget(&expression);
+    return opaque({});
+  }
+
+  /// Returns the value that is there.
+  Form access(const Expr& place, Form address) {
+    if (has(address, Kind::Pointer))
+      forms_.addresses.push_back({&place, std::move(address), facts_});
+    return opaque({});
+  }
+
+  Form evaluateCast(const CastExpr& conversion) {
+    Form value = evaluate(conversion.getSubExpr());
+    // The elements have another size from here on.
+    if (conversion.getCastKind() == CK_BitCast) {
+      access(conversion, value);
+      return replacementFor(value);
+    }
+    return conversion.getCastKind() == CK_IntegralToFloating ? opaque(value) : value;
+  }
+
+  Form evaluateMember(const MemberExpr& member) {
+    const Form whole = evaluate(member.getBase());
+    const auto* field = dyn_cast<FieldDecl>(member.getMemberDecl());
+    if (member.isArrow() || field == nullptr || field->getParent()->isInvalidDecl() ||
+        !symbolIn(whole) || symbolOf(whole).kind != Kind::Given ||
+        member.getBase()->IgnoreParenImpCasts()->getType()->getAsRecordDecl() != field->getParent())
+      return opaque({});
+    const auto bits = static_cast<std::int64_t>(context_.getFieldOffset(field));
+    return given(symbolOf(whole).parameter,
+                 symbolOf(whole).offset + context_.toCharUnitsFromBits(bits).getQuantity(),
+                 field->getType());
+  }
+
+  Form evaluateUnary(const UnaryOperator& unary) {
+    Form operand = evaluate(unary.getSubExpr());
+    switch (unary.getOpcode()) {
+    case UO_Deref:
+      return access(unary, std::move(operand));
+    case UO_Minus:
+      return sum({}, operand, -1);
+    case UO_AddrOf:
+      if (!forms_.addresses.empty() &&
+          forms_.addresses.back().place == unary.getSubExpr()->IgnoreParens())
+        return forms_.addresses.back().form;
+      [[fallthrough]];
+    default:
+      forget(&unary);
+      return opaque(operand);
+    }
+  }
+
+  Form evaluateBinary(const BinaryOperator& binary) {
+    if (binary.isLogicalOp()) {
+      const std::size_t known = facts_.size();
+      assume(binary.getLHS(), binary.getOpcode() == BO_LAnd);
+      SmallVector<Form> operands{evaluate(binary.getRHS())};
+      for (const Fact& fact : llvm::drop_begin(facts_, known))
+        operands.append({fact.less, fact.greater});
+      facts_.resize(known);
+      return opaque(operands);
+    }
+    const Form left = evaluate(binary.getLHS());
+    const Form right = evaluate(binary.getRHS());
+    Form result = apply(binary,
+                        binary.isCompoundAssignmentOp()
+                            ? BinaryOperator::getOpForCompoundAssignment(binary.getOpcode())
+                            : binary.getOpcode(),
+                        left, right);
+    if (const VarDecl* target = eval::variableNamedBy(*binary.getLHS()->IgnoreParens());
+        target != nullptr && binary.isAssignmentOp())
+      bind(*target, result);
+    return result;
+  }
+
+  Form apply(const BinaryOperator& place, BinaryOperatorKind op, const Form& left,
+             const Form& right) {
+    constexpr std::int64_t kLongestShift = 31;
+    if (op == BO_Assign || op == BO_Comma)
+      return right;
+    if (op == BO_Add || op == BO_Sub)
+      return sum(left, right, op == BO_Add ? 1 : -1);
+    if (op == BO_Mul)
+      return product(left, right);
+    if (const std::int64_t bits = constantOf(right);
+        op == BO_Shl && right.size() == 1 && bits > 0 && bits <= kLongestShift)
+      return product(left, constantForm(std::int64_t{1} << bits));
+    const auto [entry, isNew] = operations_.try_emplace({op, left, right});
+    if (isNew)
+      entry->second = opaque({left, right});
+    if (isNew && op == BO_Rem)
+      symbolOf(entry->second).limits.push_back(right);
+    if ((op == BO_Div || op == BO_Rem) && left.size() == 1 && place.getType()->isIntegerType())
+      if (const std::optional<SymbolId> dividend = symbolIn(left))
+        divide(
+            {&place, *dividend, right, entry->second.begin()->first.front(), op == BO_Rem, scope_});
+    return entry->second;
+  }
+
+  /// A quotient is less than the factors of its dividend's bound that the divisor leaves.
+  void divide(Division division) {
+    if (!division.isRemainder && division.divisor.size() == 1)
+      for (const Form& bound : forms_.boundsOf(division.dividend, facts_)) {
+        Factors rest;
+        if (bound.size() == 1)
+          std::ranges::set_difference(bound.begin()->first, division.divisor.begin()->first,
+                                      std::back_inserter(rest));
+        if (Form limit{{rest, 1}}; product(limit, division.divisor) == bound)
+          forms_.symbols[division.result].limits.push_back(std::move(limit));
+      }
+    forms_.divisions.push_back(std::move(division));
+  }
+
+  /// The smaller of two is at most either. The larger keeps the limits of one if the other is 0.
+  Form extremum(bool isSmaller, ArrayRef<Form> operands) {
+    const Form result = opaque(operands);
+    for (const Form& operand : operands) {
+      if (isSmaller && !has(operand, Kind::Index))
+        symbolOf(result).limits.push_back(sum(operand, constantForm(1)));
+      if (operand.size() == 1 && symbolIn(operand) &&
+          (isSmaller || llvm::is_contained(operands, Form())))
+        symbolOf(result).limits.append(symbolOf(operand).limits);
+    }
+    return result;
+  }
+
+  Form evaluateCall(const CallExpr& call) {
+    SmallVector<Form> arguments;
+    for (const Expr* argument : call.arguments())
+      arguments.push_back(evaluate(argument));
+    const FunctionDecl* callee = call.getDirectCallee();
+    if (const StringRef name = eval::identifierOf(callee);
+        (name == "min" || name == "max") && arguments.size() == 2)
+      return extremum(name == "min", arguments);
+    callee = callee != nullptr ? callee->getDefinition() : nullptr;
+    std::optional<Form> result;
+    if (callee != nullptr && depth_ < kDeepestCall && callee->getNumParams() == arguments.size() &&
+        !context_.getSourceManager().isInSystemHeader(callee->getLocation()))
+      result = follow(*callee, arguments);
+    else
+      for (const auto& [written, address] : llvm::zip(call.arguments(), arguments))
+        access(*written, address);
+    forget(&call);
+    return result              ? *result
+           : arguments.empty() ? opaque({})
+                               : add({.operands = symbolOf(opaque(arguments)).operands});
+  }
+
+  /// The result, if the function has one `return`.
+  std::optional<Form> follow(const FunctionDecl& callee, ArrayRef<Form> arguments) {
+    const llvm::SaveAndRestore deeper(depth_, depth_ + 1);
+    const llvm::SaveAndRestore own(results_, {});
+    for (const auto& [parameter, argument] : llvm::zip(callee.parameters(), arguments))
+      bind(*parameter, argument);
+    execute(callee.getBody());
+    return results_.size() == 1 ? std::optional(results_.front()) : std::nullopt;
+  }
+
+  const ASTContext& context_;
+  KernelForms forms_;
+  std::map<const VarDecl*, Form> variables_;
+  /// These three give equal things one symbol. A class starts where its first field does.
+  std::map<std::tuple<unsigned, std::int64_t, bool>, Form> given_;
+  std::map<std::pair<cuda::Builtin, int>, Form> builtins_;
+  std::map<std::tuple<BinaryOperatorKind, Form, Form>, Form> operations_;
+  std::vector<Fact> facts_;
+  std::vector<Form> results_;
+  const Stmt* scope_ = nullptr;
+  int expressions_ = 0;
+  int nesting_ = 0;
+  int depth_ = 0;
+};
+
+} // namespace
+
+KernelForms readForms(const FunctionDecl& kernel) {
+  return Reader(kernel.getASTContext()).read(kernel);
+}
+
+} // namespace cudals::checks::forms

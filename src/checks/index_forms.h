@@ -1,0 +1,107 @@
+#pragma once
+
+#include "cudals/cuda/attributes.h"
+
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/SmallVector.h>
+
+#include <map>
+#include <optional>
+#include <vector>
+
+namespace clang {
+class Expr;
+class FunctionDecl;
+class Stmt;
+} // namespace clang
+
+/// A kernel's addresses as sums of products of its indices and its sizes.
+///
+/// The evaluator sees the numbers for one choice of sizes, and a caller's buffer has no end to run
+/// past. The form of an address tells which size each axis is meant to have, for any choice and any
+/// data. So this reads the kernel and its helpers once, in the order of the text, and whatever a
+/// loop or a branch may change becomes a new symbol.
+namespace cudals::checks::forms {
+
+using SymbolId = std::uint32_t;
+/// Sorted. A constant has none.
+using Factors = llvm::SmallVector<SymbolId, 3>;
+/// Each product with its coefficient, which is not 0.
+using Form = std::map<Factors, std::int64_t>;
+
+Form formOf(SymbolId symbol);
+Form constantForm(std::int64_t value);
+/// `left + scale * right`.
+Form sum(Form left, const Form& right, std::int64_t scale = 1);
+Form product(const Form& left, const Form& right);
+std::int64_t constantOf(const Form& form);
+/// The symbol that the form is, apart from its constant.
+std::optional<SymbolId> symbolIn(const Form& form);
+
+struct Symbol {
+  enum class Kind : std::uint8_t {
+    /// An integer or a class that the launch gives, or an extent of its grid or its block.
+    Given,
+    /// Computed from those alone, other than by sums and products.
+    Derived,
+    Index,
+    /// Into memory that the launch gives.
+    Pointer,
+  };
+  Kind kind = Kind::Index;
+  /// Where it is first read. Null if it never is by a name of its own.
+  const clang::Expr* name = nullptr;
+  /// What is given: a built-in variable, or else the bytes from `offset` on of a parameter.
+  std::optional<cuda::BuiltinComponent> builtin;
+  unsigned parameter = 0;
+  std::int64_t offset = 0;
+
+  /// The first value of a variable.
+  std::optional<Form> definition;
+  /// What it is computed from.
+  llvm::SmallVector<SymbolId, 2> operands;
+  /// It is less than each of these, wherever it is used.
+  llvm::SmallVector<Form, 0> limits;
+};
+
+/// A test that has held. Any other than `less < greater` has all its operands in `less`.
+struct Fact {
+  Form less;
+  Form greater;
+  bool isOrder = false;
+};
+
+struct Address {
+  const clang::Expr* place = nullptr;
+  /// In elements.
+  Form form;
+  std::vector<Fact> facts;
+};
+
+struct Division {
+  const clang::Expr* place = nullptr;
+  SymbolId dividend = 0;
+  Form divisor;
+  SymbolId result = 0;
+  bool isRemainder = false;
+  /// The innermost block or arm, whose divisions are made together.
+  const clang::Stmt* scope = nullptr;
+};
+
+struct KernelForms {
+  /// What the symbol is less than, there.
+  llvm::SmallVector<Form> boundsOf(SymbolId symbol, llvm::ArrayRef<Fact> facts) const;
+  /// Whether `form` is computed from the symbol.
+  bool restsOn(const Form& form, SymbolId symbol) const;
+
+  std::vector<Symbol> symbols;
+  std::vector<Address> addresses;
+  std::vector<Division> divisions;
+  /// All that the kernel's tests say of order, on any path.
+  std::vector<Fact> orders;
+};
+
+/// Of a kernel that is too large, only the start is read.
+KernelForms readForms(const clang::FunctionDecl& kernel);
+
+} // namespace cudals::checks::forms
