@@ -40,10 +40,8 @@ public:
       checkExtent(access, object);
     if (object.isGlobal() && evaluation.launch()->scenario != OtherSizes &&
         evaluation.launch()->site && !evaluation.launch()->standInsRejected &&
-        evaluation.branch() <= 1 && !reporter.hasReportedInKernel(CheckId::GlobalOutOfBounds)) {
-      checkStart(access, object);
+        evaluation.branch() <= 1 && !reporter.hasReportedInKernel(CheckId::GlobalOutOfBounds))
       checkMissingAxis(access, object);
-    }
   }
 
   void runBegins() override { unlimited_.clear(); }
@@ -148,29 +146,6 @@ private:
     const std::uint16_t bounding =
         evaluation.block()->guardSources | evaluation.launch()->ignoredSources;
     return isIndependent && (bounding & object.size.sources) != 0 ? grid : 0;
-  }
-
-  /// A caller's buffer may have a margin before it, but hardly one that the code does not mention.
-  void checkStart(const eval::Access& access, const eval::Object& object) {
-    const int lane = evaluation.path().active.first();
-    const Scalar& address = access.address[lane];
-    if (object.size.is(Scalar::Unknown) && object.space == eval::Space::Foreign &&
-        !object.counterpart && evaluation.block()->number == 0 &&
-        evaluation.path().certain().has(lane) && !evaluation.path().isUnderUnknownGuard &&
-        address.isKnown() && address.bits < 0 &&
-        llvm::none_of(
-            evaluation.launch()->parameters,
-            [&](const auto& cells) {
-              return llvm::any_of(cells, [&](const eval::Cell& cell) {
-                return cell.value.uniform().object == address.object &&
-                       !cell.value.uniform().sameAs(Scalar::pointer(address.object));
-              });
-            }))
-      reporter.report(CheckId::GlobalOutOfBounds, access.site,
-                      fmt::format("{} {} {}, before the start of the caller's buffer{}",
-                                  reporter.thread(lane, &evaluation.block()->index), verbOf(access),
-                                  reporter.element(access.site, address, access.size),
-                                  reporter.inLaunch()));
   }
 
   /// The launcher's own buffer ends where the second block along an axis starts, whatever the

@@ -34,6 +34,7 @@
   CHECK(checkRaggedOverruns)                                                                       \
   CHECK(checkUnwrittenVariables)                                                                   \
   CHECK(checkImpliedExtents)                                                                       \
+  CHECK(checkBufferStarts)                                                                         \
   CHECK(checkLateGuards)                                                                           \
   CHECK(checkUnsharedArrays)                                                                       \
   CHECK(checkUnreadResults)                                                                        \

@@ -32,6 +32,30 @@ bool leaves(const Stmt* statement) {
   return isa_and_present<ReturnStmt, ContinueStmt, BreakStmt>(statement);
 }
 
+Fact orderOf(const BinaryOperator& test, bool holds, const Form& left, const Form& right) {
+  const BinaryOperatorKind op =
+      holds ? test.getOpcode() : BinaryOperator::negateComparisonOp(test.getOpcode());
+  const bool descends = op == BO_GT || op == BO_GE;
+  return {descends ? right : left,
+          sum(descends ? left : right, constantForm(op == BO_LE || op == BO_GE ? 1 : 0)), true};
+}
+
+/// Also as a block of cooperative groups gives them.
+std::optional<cuda::BuiltinComponent> componentOf(const Expr& expression) {
+  const auto* member = dyn_cast<MemberExpr>(&expression);
+  const auto* call =
+      member != nullptr ? dyn_cast<CallExpr>(member->getBase()->IgnoreImplicit()) : nullptr;
+  const StringRef name = eval::identifierOf(call != nullptr ? call->getDirectCallee() : nullptr);
+  if (name != "group_index" && name != "thread_index")
+    return cuda::builtinComponentOf(expression);
+  const std::size_t axis = StringRef("xyz").find(eval::identifierOf(member->getMemberDecl()));
+  if (axis == StringRef::npos)
+    return std::nullopt;
+  return cuda::BuiltinComponent{name == "group_index" ? cuda::Builtin::BlockIdx
+                                                      : cuda::Builtin::ThreadIdx,
+                                static_cast<int>(axis)};
+}
+
 class Reader {
 public:
   explicit Reader(const ASTContext& context) : context_(context) {}
@@ -203,14 +227,18 @@ private:
       facts_.push_back({std::move(operands)});
       return;
     }
-    const BinaryOperatorKind op =
-        holds ? test->getOpcode() : BinaryOperator::negateComparisonOp(test->getOpcode());
-    Fact order{evaluate(test->getLHS()), evaluate(test->getRHS()), true};
-    if (op == BO_GT || op == BO_GE)
-      std::swap(order.less, order.greater);
-    order.greater = sum(order.greater, constantForm(op == BO_LE || op == BO_GE ? 1 : 0));
-    forms_.orders.push_back(order);
-    facts_.push_back(std::move(order));
+    const Form left = evaluate(test->getLHS());
+    const Form right = evaluate(test->getRHS());
+    noteOrder(*test, left, right);
+    facts_.push_back(orderOf(*test, holds, left, right));
+  }
+
+  void noteOrder(const BinaryOperator& test, const Form& left, const Form& right) {
+    for (const bool holds : {true, false}) {
+      forms_.orders.push_back(orderOf(test, holds, left, right));
+      if (!test.getOperatorLoc().isMacroID())
+        forms_.guards.push_back(forms_.orders.back());
+    }
   }
 
   Form evaluate(const Expr* expression) {
@@ -233,8 +261,7 @@ private:
     if (const auto known = variables_.find(eval::variableNamedBy(expression));
         known != variables_.end())
       return known->second;
-    if (const std::optional<cuda::BuiltinComponent> component =
-            cuda::builtinComponentOf(expression))
+    if (const std::optional<cuda::BuiltinComponent> component = componentOf(expression))
       return builtin(*component);
     if (const auto* conversion = dyn_cast<CastExpr>(&expression))
       return evaluateCast(*conversion);
@@ -268,17 +295,17 @@ private:
   }
 
   /// Returns the value that is there.
-  Form access(const Expr& place, Form address) {
+  Form access(const Expr& place, Form address, bool isAccessed = true) {
     if (has(address, Kind::Pointer))
-      forms_.addresses.push_back({&place, std::move(address), facts_});
-    return opaque({});
+      forms_.addresses.push_back({&place, std::move(address), facts_, isAccessed});
+    return add({.isLoaded = true});
   }
 
   Form evaluateCast(const CastExpr& conversion) {
     Form value = evaluate(conversion.getSubExpr());
     // The elements have another size from here on.
     if (conversion.getCastKind() == CK_BitCast) {
-      access(conversion, value);
+      access(conversion, value, false);
       return replacementFor(value);
     }
     return conversion.getCastKind() == CK_IntegralToFloating ? opaque(value) : value;
@@ -306,8 +333,10 @@ private:
       return sum({}, operand, -1);
     case UO_AddrOf:
       if (!forms_.addresses.empty() &&
-          forms_.addresses.back().place == unary.getSubExpr()->IgnoreParens())
+          forms_.addresses.back().place == unary.getSubExpr()->IgnoreParens()) {
+        forms_.addresses.back().isAccessed = false;
         return forms_.addresses.back().form;
+      }
       [[fallthrough]];
     default:
       forget(&unary);
@@ -327,6 +356,8 @@ private:
     }
     const Form left = evaluate(binary.getLHS());
     const Form right = evaluate(binary.getRHS());
+    if (binary.isRelationalOp() && binary.getLHS()->getType()->isIntegerType())
+      noteOrder(binary, left, right);
     Form result = apply(binary,
                         binary.isCompoundAssignmentOp()
                             ? BinaryOperator::getOpForCompoundAssignment(binary.getOpcode())
@@ -404,7 +435,7 @@ private:
       result = follow(*callee, arguments);
     else
       for (const auto& [written, address] : llvm::zip(call.arguments(), arguments))
-        access(*written, address);
+        access(*written, address, eval::identifierOf(call.getDirectCallee()).starts_with("atomic"));
     forget(&call);
     return result              ? *result
            : arguments.empty() ? opaque({})

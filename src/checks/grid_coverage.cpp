@@ -203,21 +203,23 @@ private:
   /// guard's count, or from another size that the kernel is given.
   bool checkOtherCount() {
     const eval::Launch& launch = *evaluation.launch();
-    const std::int64_t threads = threadsAlong(0);
-    if (guards_.ofAxis[0].size() != 1 || launch.grid[1].known() != 1 ||
-        launch.grid[2].known() != 1 || !write_ || mayShareOut_)
+    if (guards_.starts.size() != 1 || launch.grid[1].known() != 1 || launch.grid[2].known() != 1 ||
+        !write_ || mayShareOut_)
       return false;
-    const Scalar& count = guards_.ofAxis[0].front();
+    const GuardedIndices::Starts& starts = guards_.starts.begin()->second;
+    const Scalar& count = starts.count;
+    const std::int64_t reach = launch.grid[0].bits * starts.ofSecondBlock(0).value_or(0);
     const auto isMissingFactor = [&](const Scalar& factor) {
       const Scalar rest{.bits = factor.bits > 1 ? count.bits / factor.bits : 0,
                         .sources = static_cast<std::uint16_t>(count.sources & ~factor.sources)};
       return !factor.is(Scalar::Unknown) && rest.bits * factor.bits == count.bits &&
              launch.grid[0].bits > 1 && isMadeFor(0, rest);
     };
-    if (guards_.furthest[count.bits] >= threads)
+    if (guards_.furthest[count.bits] >= reach)
       return false;
-    if (count.bits > threads && llvm::any_of(launch.numbers, isMissingFactor)) {
-      reportShortGrid(0, threads, count, "make the grid from that count");
+    if (count.bits > reach && reach == threadsAlong(0) &&
+        llvm::any_of(launch.numbers, isMissingFactor)) {
+      reportShortGrid(0, reach, count, "make the grid from that count");
       return true;
     }
     const auto* other = llvm::find_if(launch.inputs, [&](const eval::InputValue& input) {
@@ -231,7 +233,8 @@ private:
              clang::isa_and_present<clang::DeclRefExpr, clang::MemberExpr>(input->name);
     };
     if (!isParameter(other) || !isParameter(own) || !launch.areIndependent(count, launch.grid[0]) ||
-        isNamedLikeRoom(*other->name) || (other->source & launch.ignoredSources) != 0 ||
+        reach != launch.grid[0].bits * launch.roundings[0].step || isNamedLikeRoom(*other->name) ||
+        (other->source & launch.ignoredSources) != 0 ||
         llvm::none_of(launch.numbers,
                       [&](const Scalar& number) { return isComputedFrom(0, number); }))
       return false;

@@ -34,6 +34,12 @@ public:
                    comparison.greater[lane].bits != rounding.count ||
                    !comparison.less[lane].is(Scalar::FromBlockIdx) ||
                    comparison.less[lane].bits + 2 * rounding.step > rounding.count;
+    // So does a guard for a multiple of the count.
+    const Scalar& guard = comparison.greater[lane];
+    const std::uint16_t grid = evaluation.block()->gridSources;
+    isWatching_ &= lane != 0 || evaluation.block()->index != lastBlock() ||
+                   (guard.sources & grid) != grid || guard.sources == grid ||
+                   comparison.less[0].known() != lastBlock()[0] * rounding.step;
   }
 
   void deviceAccess(const eval::Access& access) override {

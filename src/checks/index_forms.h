@@ -56,6 +56,8 @@ struct Symbol {
   unsigned parameter = 0;
   std::int64_t offset = 0;
 
+  /// Whether it is what an address holds.
+  bool isLoaded = false;
   /// The first value of a variable.
   std::optional<Form> definition;
   /// What it is computed from.
@@ -76,6 +78,8 @@ struct Address {
   /// In elements.
   Form form;
   std::vector<Fact> facts;
+  /// False where it is only taken, converted or passed on.
+  bool isAccessed = true;
 };
 
 struct Division {
@@ -97,8 +101,10 @@ struct KernelForms {
   std::vector<Symbol> symbols;
   std::vector<Address> addresses;
   std::vector<Division> divisions;
-  /// All that the kernel's tests say of order, on any path.
+  /// What the kernel's tests of order say, whichever way they go; and the same without those in
+  /// macros, which may be assertions.
   std::vector<Fact> orders;
+  std::vector<Fact> guards;
 };
 
 /// Of a kernel that is too large, only the start is read.

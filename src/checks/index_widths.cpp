@@ -18,6 +18,8 @@ constexpr int kMaxDepth = 4;
 /// What makes a factor large, through the first values of locals.
 struct Sources {
   bool blockIndex = false;
+  /// The one along y or z, which has 16 bits and so needs a large factor.
+  bool shortBlockIndex = false;
   bool parameter = false;
   /// Whether a division, a remainder or a call may keep it small.
   bool isBounded = false;
@@ -27,8 +29,11 @@ struct Sources {
       const auto* binary = dyn_cast<BinaryOperator>(&part);
       isBounded |= isa<CallExpr>(part) ||
                    (binary && !binary->isAdditiveOp() && binary->getOpcode() != BO_Mul);
+      if (const auto* member = dyn_cast<MemberExpr>(&part))
+        if (const std::optional<cuda::BuiltinComponent> index = cuda::builtinComponentOf(*member);
+            index && index->variable == cuda::Builtin::BlockIdx)
+          (index->axis == 0 ? blockIndex : shortBlockIndex) = true;
       if (const VarDecl* variable = eval::variableNamedBy(part)) {
-        blockIndex |= cuda::builtinOf(*variable) == cuda::Builtin::BlockIdx;
         parameter |= isa<ParmVarDecl>(variable);
         if (variable->isLocalVarDecl() && depth < kMaxDepth)
           add(variable->getInit(), depth + 1);
@@ -50,7 +55,10 @@ public:
     Sources sources;
     sources.add(narrow);
     const ParmVarDecl* count =
-        sources.blockIndex && !sources.isBounded && multiplies(narrow) ? countFor(index) : nullptr;
+        (sources.blockIndex || (sources.shortBlockIndex && sources.parameter)) &&
+                !sources.isBounded && multiplies(narrow)
+            ? countFor(index)
+            : nullptr;
     if (count == nullptr)
       return;
     // With only a block's size for its factor, it takes over four billion threads.

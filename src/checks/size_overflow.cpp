@@ -58,6 +58,12 @@ private:
     llvm::SmallVector<eval::InputValue, 4> inputs;
   };
 
+  /// Beside the sizes that the grid is made from, a single number is a stride or one more axis.
+  static bool isCountOfElements(const eval::Launch& launch, const Scalar& count) {
+    return std::popcount(count.sources) > 1 || launch.grid[0].sources == 0 ||
+           (count.sources & launch.grid[0].sources) != 0;
+  }
+
   void checkCount(const eval::Launch& launch, const Scalar& count) {
     const auto narrowing = narrowings_.find(count.bits + count.term);
     const auto causes = llvm::make_filter_range(
@@ -65,7 +71,7 @@ private:
     if (count.has(narrowed_) && narrowing != narrowings_.end() && count.bits > UINT32_MAX &&
         count.bits <= kMostElements &&
         llvm::any_of(causes, std::mem_fn(&eval::InputValue::isWide)) &&
-        llvm::none_of(causes, isHugeAxis))
+        llvm::none_of(causes, isHugeAxis) && isCountOfElements(launch, count))
       reporter.report(
           CheckId::IndexOverflow, narrowing->second,
           fmt::format("{} is cut to 32 bits on its way to the kernel, but it is {}{}; refuse such "

@@ -33,21 +33,26 @@ public:
     const Lanes lanes = activeLanes();
     if (lanes.none())
       return;
-    if (fold_.shuffles++ == 0)
+    // Once the first lane has seen all, further shuffles are for another value.
+    const int source = shuffle.sourceOf(lanes.first());
+    if (fold_.seen[lanes.first()] == lanes && source > lanes.first())
+      fold_ = {.unexplained = fold_.unexplained};
+    if (fold_.sources.empty())
       start(shuffle, lanes);
+    fold_.sources.insert(source);
     --fold_.unexplained;
     const auto before = fold_.seen;
     lanes.forEach([&](int lane) {
-      const int source = shuffle.sourceOf(lane);
+      const int other = shuffle.sourceOf(lane);
       fold_.seen[lane] |=
-          source >= 0 && lanes.has(source) ? before[source] : Lanes::firstOf(kLanesPerWarp);
+          other >= 0 && lanes.has(other) ? before[other] : Lanes::firstOf(kLanesPerWarp);
     });
   }
 
   void deviceAccess(const eval::Access& access) override {
     if (access.kind == eval::AccessKind::Read)
       hasReadShared_ |= target(access).space == eval::Space::Shared;
-    else if (fold_.shuffles == 0)
+    else if (fold_.sources.empty())
       fold_ = {};
     else
       fold_.writers |= activeLanes();
@@ -64,7 +69,8 @@ public:
 private:
   struct Fold {
     eval::Site site;
-    int shuffles = 0;
+    /// The lanes from which the first has taken a value.
+    std::set<int> sources;
     int unexplained = 0;
     /// The lanes that bring data, and for each lane those whose data it has seen.
     Lanes parts;
@@ -89,7 +95,7 @@ private:
 
   void finish() {
     const eval::Launch& launch = *evaluation.launch();
-    if (fold_.shuffles > 1 && fold_.unexplained == 0 && fold_.writers.count() == 1 &&
+    if (fold_.sources.size() > 1 && fold_.unexplained == 0 && fold_.writers.count() == 1 &&
         evaluation.block()->number == 0 && !launch.standInsRejected &&
         (!launch.shapeGuessed || evaluation.block()->shape[0] >= kLanesPerWarp)) {
       const Lanes& seen = fold_.seen[fold_.writers.first()];

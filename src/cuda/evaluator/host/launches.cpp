@@ -165,6 +165,10 @@ LaunchSummary HostRun::summarize(Launch launch, ArrayRef<Value> arguments,
     }
     const bool isChosen =
         (launch.scenario != Scenario::Usual || isCapped) && !threads.is(Scalar::Unknown);
+    // A caller's block that has been given a value is no size of the data.
+    if (const std::uint16_t rest = launch.grid[axis].sources & ~threads.sources;
+        isChosen && rest != 0 && launch.roundings[axis].step == threads.bits)
+      launch.grid[axis].sources = rest;
     launch.block[axis] = isChosen ? Scalar::integer(threads.bits) : threads;
   }
   summary.given.push_back(launch.sharedBytes);

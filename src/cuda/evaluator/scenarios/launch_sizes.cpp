@@ -187,14 +187,19 @@ bool LaunchSizes::isForced(const Scalar& value) const {
 }
 
 bool LaunchSizes::choosesConstant(const Scalar& value) const {
-  std::optional<NodeId> node = nodeOf(value);
-  if (!node || graph_[*node].kind != Kind::Choice || graph_[*node].hasUnknown)
+  const std::optional<NodeId> root = nodeOf(value);
+  if (!root || graph_[*root].hasUnknown || choice_.valueOf(*root) != resolve(value).bits)
     return false;
-  while (graph_[*node].kind == Kind::Choice) {
-    const ExpressionGraph::Node& choice = graph_[*node];
-    node = choice_.valueOf(choice.condition) != 0 ? choice.left : choice.right;
+  for (SmallVector<NodeId> open{*root}; !open.empty();) {
+    const ExpressionGraph::Node& node = graph_[open.pop_back_val()];
+    if (node.kind == Kind::Choice)
+      open.push_back(choice_.valueOf(node.condition) != 0 ? node.left : node.right);
+    else if (node.kind == Kind::Operation)
+      open.append({node.left, node.right});
+    else if (node.kind != Kind::Constant)
+      return false;
   }
-  return graph_[*node].kind == Kind::Constant && graph_[*node].value == resolve(value).bits;
+  return true;
 }
 
 std::uint16_t LaunchSizes::limitedSources() const {

@@ -1,0 +1,281 @@
+#include "form_suspicions.h"
+
+#include <clang/AST/Expr.h>
+
+#include <set>
+
+namespace cudals::checks::forms {
+namespace {
+
+using Kind = Symbol::Kind;
+
+/// One index of an address, with what it is multiplied by.
+struct Axis {
+  SymbolId index = 0;
+  Factors stride;
+  std::int64_t scale = 0;
+  llvm::SmallVector<Form> bounds;
+
+  bool hasBound(SymbolId size) const { return llvm::is_contained(bounds, formOf(size)); }
+};
+
+class Suspicions {
+public:
+  explicit Suspicions(const KernelForms& kernel) : forms_(kernel) {
+    for (const Fact& order : forms_.orders)
+      if (const std::optional<SymbolId> index = symbolIn(order.less))
+        tested_.insert(*index);
+    for (const Address& address : forms_.addresses) {
+      checkPitches(address, address.form, 0);
+      if (address.isAccessed)
+        checkGuards(address);
+    }
+    checkNeighbours();
+    for (const Division& quotient : forms_.divisions)
+      for (const Division& remainder : forms_.divisions)
+        if (!quotient.isRemainder && remainder.isRemainder && quotient.scope == remainder.scope &&
+            quotient.dividend == remainder.dividend)
+          checkSplit(quotient, remainder);
+  }
+
+  std::vector<Suspicion> found;
+
+private:
+  /// Of the variables whose definitions an address is followed into.
+  static constexpr int kDeepestDefinition = 4;
+
+  std::optional<SymbolId> sizeIn(const Form& form) const {
+    const std::optional<SymbolId> size = form.size() == 1 ? symbolIn(form) : std::nullopt;
+    return size && forms_.symbols[*size].kind == Kind::Given ? size : std::nullopt;
+  }
+
+  /// Puts in the definitions of the variables that no test bounds.
+  Form expand(const Form& form, int depth = 0) const {
+    Form expanded;
+    for (const auto& [factors, coefficient] : form) {
+      Form term = constantForm(coefficient);
+      for (const SymbolId id : factors) {
+        const std::optional<Form>& definition = forms_.symbols[id].definition;
+        term = product(term, definition && depth < kDeepestDefinition && indicesIn(factors) == 1 &&
+                                     !tested_.contains(id)
+                                 ? expand(*definition, depth + 1)
+                                 : formOf(id));
+      }
+      expanded = sum(std::move(expanded), term);
+    }
+    return expanded;
+  }
+
+  bool isIndex(SymbolId id) const { return forms_.symbols[id].kind == Kind::Index; }
+  std::ptrdiff_t indicesIn(const Factors& factors) const {
+    return llvm::count_if(factors, [&](SymbolId id) { return isIndex(id); });
+  }
+
+  llvm::SmallVector<Axis> axesOf(const Form& form, const Address& address) const {
+    llvm::SmallVector<Axis> axes;
+    for (const auto& [factors, coefficient] : form) {
+      if (indicesIn(factors) != 1)
+        continue;
+      Axis& axis = axes.emplace_back(Axis{.stride = factors, .scale = coefficient});
+      auto* index = llvm::find_if(axis.stride, [&](SymbolId id) { return isIndex(id); });
+      axis.index = *index;
+      axis.stride.erase(index);
+      axis.bounds = forms_.boundsOf(axis.index, address.facts);
+    }
+    return axes;
+  }
+
+  static bool isAlone(const Axis& axis, llvm::ArrayRef<Axis> axes) {
+    return llvm::count_if(axes, [&](const Axis& other) {
+             return other.stride == axis.stride && other.scale == axis.scale;
+           }) == 1;
+  }
+
+  /// The one size by which the stride of `outer` is longer.
+  std::optional<SymbolId> pitchBetween(const Axis& inner, const Axis& outer) const {
+    Factors more;
+    std::ranges::set_difference(outer.stride, inner.stride, std::back_inserter(more));
+    return outer.scale == inner.scale && outer.stride.size() == inner.stride.size() + 1
+               ? sizeIn({{more, 1}})
+               : std::nullopt;
+  }
+
+  /// Whether some index runs up to it, so that it is the length of an axis and no mere stride.
+  bool isLength(SymbolId size) const {
+    return forms_.symbols[size].builtin ||
+           llvm::any_of(forms_.orders,
+                        [&](const Fact& order) { return order.greater == formOf(size); }) ||
+           llvm::any_of(forms_.symbols, [&](const Symbol& symbol) {
+             return llvm::is_contained(symbol.limits, formOf(size)) ||
+                    llvm::is_contained(symbol.limits, sum(formOf(size), constantForm(1)));
+           });
+  }
+
+  /// The same for a size that is more than a part of an axis: it is a factor of some stride, or the
+  /// threads are spread over it.
+  bool isWholeAxis(const Axis& axis, SymbolId size) const {
+    for (SymbolId id = 0; id < forms_.symbols.size(); ++id)
+      if (forms_.symbols[id].builtin && isIndex(id) && forms_.restsOn(formOf(axis.index), id))
+        return true;
+    const auto isFactorIn = [&](const Form& form) {
+      return llvm::any_of(llvm::make_first_range(form), [&](const Factors& factors) {
+        return llvm::is_contained(factors, size) && indicesIn(factors) == 1;
+      });
+    };
+    return llvm::any_of(forms_.addresses,
+                        [&](const Address& each) { return isFactorIn(each.form); }) ||
+           llvm::any_of(forms_.symbols, [&](const Symbol& each) {
+             return each.definition && isFactorIn(*each.definition);
+           });
+  }
+
+  /// A row may be longer than the part of it that is used. But an address that has one size for two
+  /// axes, and none for a third, has taken the wrong one.
+  void checkPitches(const Address& address, const Form& written, int depth) {
+    const Form form = expand(written);
+    const llvm::SmallVector<Axis> axes = axesOf(form, address);
+    for (const Axis& inner : axes) {
+      if (const std::optional<Form>& definition = forms_.symbols[inner.index].definition;
+          definition && depth < kDeepestDefinition && indicesIn(inner.stride) == 0 &&
+          axes.size() == 1)
+        checkPitches(address, *definition, depth + 1);
+      const auto* bound =
+          llvm::find_if(inner.bounds, [&](const Form& each) { return sizeIn(each); });
+      const auto fits = [&](const Axis& outer) {
+        const std::optional<SymbolId> pitch = pitchBetween(inner, outer);
+        return pitch && llvm::any_of(inner.bounds, [&](const Form& each) {
+                 return forms_.restsOn(each, *pitch);
+               });
+      };
+      if (bound == inner.bounds.end() || !isAlone(inner, axes) || llvm::any_of(axes, fits))
+        continue;
+      const SymbolId size = bound->begin()->first.front();
+      const bool boundsTwo =
+          llvm::count_if(axes, [&](const Axis& each) { return each.hasBound(size); }) > 1;
+      for (const Axis& outer : axes)
+        if (const std::optional<SymbolId> pitch = pitchBetween(inner, outer);
+            pitch && (outer.hasBound(*pitch) || (boundsTwo && isLength(*pitch))) &&
+            isWholeAxis(inner, size))
+          found.push_back({Suspicion::Kind::Pitch, address.place, inner.index, size, *pitch});
+    }
+  }
+
+  /// Whether a test on the way to the address may have to do with the symbol.
+  bool isTested(SymbolId symbol, const Address& address) const {
+    return llvm::any_of(address.facts, [&](const Fact& fact) {
+      return forms_.restsOn(fact.less, symbol) || forms_.restsOn(fact.greater, symbol);
+    });
+  }
+
+  /// In a flat table of offsets, a row ends where the next begins.
+  static bool mayBeOffset(const Address& address) {
+    return address.place->getType()->isIntegerType() && !address.place->getType()->isCharType();
+  }
+
+  /// `row * n + k` says that `k` is less than `n`.
+  void checkGuards(const Address& address) {
+    const Form form = expand(address.form);
+    const llvm::SmallVector<Axis> axes = axesOf(form, address);
+    for (const Axis& inner : axes) {
+      if (inner.scale <= 0 || form.contains(inner.stride))
+        continue;
+      const llvm::SmallVector<Form> elsewhere = forms_.boundsOf(inner.index, forms_.guards);
+      const bool isFree = !isTested(inner.index, address);
+      if (isFree && forms_.symbols[inner.index].isLoaded && llvm::is_contained(elsewhere, Form()) &&
+          isAlone(inner, axes))
+        found.push_back({Suspicion::Kind::Negative, address.place, inner.index});
+      for (const Axis& outer : axes) {
+        const std::optional<SymbolId> pitch = pitchBetween(inner, outer);
+        if (!pitch || forms_.symbols[*pitch].builtin || !isAlone(inner, axes))
+          continue;
+        if (onlyBoundOf(inner, address) == sum(formOf(*pitch), constantForm(1)) &&
+            !mayBeOffset(address))
+          found.push_back({Suspicion::Kind::Inclusive, address.place, inner.index, *pitch, *pitch});
+        else if (isFree && inner.bounds.empty() && llvm::is_contained(elsewhere, formOf(*pitch)) &&
+                 !isTested(*pitch, address))
+          found.push_back({Suspicion::Kind::Unguarded, address.place, inner.index, *pitch, *pitch});
+      }
+    }
+  }
+
+  bool hasDivision(SymbolId dividend, SymbolId size, bool isRemainder) const {
+    return llvm::any_of(forms_.divisions, [&](const Division& each) {
+      return each.dividend == dividend && each.isRemainder == isRemainder &&
+             forms_.restsOn(each.divisor, size);
+    });
+  }
+
+  /// A flat index is taken apart by a remainder and a quotient of the same size.
+  void checkSplit(const Division& quotient, const Division& remainder) {
+    const std::optional<SymbolId> divisor = sizeIn(quotient.divisor);
+    const std::optional<SymbolId> modulus = sizeIn(remainder.divisor);
+    if (!divisor || !modulus || hasDivision(quotient.dividend, *modulus, false) ||
+        hasDivision(quotient.dividend, *divisor, true))
+      return;
+    Suspicion split{Suspicion::Kind::Split, quotient.place, quotient.dividend, *modulus, *divisor};
+    if (hasDivision(quotient.result, *divisor, true))
+      return found.push_back(split);
+    for (const Form& total : forms_.boundsOf(quotient.dividend, forms_.orders))
+      found.emplace_back(split).total = total;
+  }
+
+  /// A kernel that keeps an index from the element before the first says that the buffer has no
+  /// margin. So it has none after the last either.
+  void checkNeighbours() {
+    using Place = std::pair<SymbolId, SymbolId>;
+    std::set<Place> guardedBelow;
+    std::vector<std::pair<Place, Suspicion>> beyond;
+    for (const Address& address : forms_.addresses) {
+      const Form form = expand(address.form);
+      const auto base = llvm::find_if(form, [&](const auto& term) {
+        return term.first.size() == 1 && forms_.symbols[term.first.front()].kind == Kind::Pointer;
+      });
+      const llvm::SmallVector<Axis> axes = axesOf(form, address);
+      for (const Axis& axis : axes) {
+        const auto shift = form.find(axis.stride);
+        if (base == form.end() || shift == form.end() || axis.scale <= 0 || !isAlone(axis, axes))
+          continue;
+        const Place place(base->first.front(), axis.index);
+        const std::int64_t steps = shift->second / axis.scale;
+        if (steps < 0 && llvm::any_of(
+                             address.facts,
+                             [&](const Fact& fact) {
+                               return forms_.restsOn(fact.isOrder ? fact.greater : fact.less,
+                                                     axis.index);
+                             }))
+          guardedBelow.insert(place);
+        else if (const std::optional<SymbolId> size =
+                     steps > 0 ? sizeIn(onlyBoundOf(axis, address)) : std::nullopt)
+          beyond.push_back(
+              {place, {Suspicion::Kind::Neighbour, address.place, axis.index, *size, *size}});
+      }
+    }
+    for (const auto& [place, suspicion] : beyond)
+      if (guardedBelow.contains(place))
+        found.push_back(suspicion);
+  }
+
+  /// What the index is less than. Empty if another test may keep it further from the end.
+  Form onlyBoundOf(const Axis& axis, const Address& address) const {
+    const auto mayLimit = [&](const Fact& fact) {
+      return forms_.restsOn(fact.less, axis.index) &&
+             !(fact.isOrder && symbolIn(fact.less) == axis.index);
+    };
+    return !axis.bounds.empty() && llvm::all_equal(axis.bounds) &&
+                   llvm::none_of(address.facts, mayLimit)
+               ? axis.bounds.front()
+               : Form();
+  }
+
+  const KernelForms& forms_;
+  /// The indices that the kernel compares with something.
+  std::set<SymbolId> tested_;
+};
+
+} // namespace
+
+std::vector<Suspicion> findSuspicions(const KernelForms& forms) {
+  return Suspicions(forms).found;
+}
+
+} // namespace cudals::checks::forms

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "index_forms.h"
+
+namespace cudals::checks::forms {
+
+/// Where a kernel's forms contradict each other, for some sizes or some data.
+struct Suspicion {
+  enum class Kind : std::uint8_t {
+    /// An index runs to one size, in a row of another.
+    Pitch,
+    /// A flat index is divided by one size, and its remainder is taken by another.
+    Split,
+    /// An index may equal the length of its row.
+    Inclusive,
+    /// The kernel tests an index against the length of its row, but not on the way here.
+    Unguarded,
+    /// The same for a loaded index that it tests for being negative.
+    Negative,
+    /// The element after the last is used, by a kernel that avoids the one before the first.
+    Neighbour,
+  };
+  Kind kind = Kind::Pitch;
+  const clang::Expr* place = nullptr;
+  SymbolId index = 0;
+  /// The size that the index runs to, and the one that it has room for.
+  SymbolId bound = 0;
+  SymbolId room = 0;
+  /// For a split: the count that has to be a product of both, unless the kernel itself shows that.
+  std::optional<Form> total;
+};
+
+std::vector<Suspicion> findSuspicions(const KernelForms& forms);
+
+} // namespace cudals::checks::forms
