@@ -1,6 +1,7 @@
 // global-out-of-bounds, for an address that takes one of the caller's sizes for another.
 
 #include "checks.h"
+#include "extent_syntax.h"
 #include "form_suspicions.h"
 
 #include <clang/AST/Expr.h>
@@ -72,12 +73,15 @@ private:
   }
 
   bool mayOccur(const Suspicion& suspicion, const KernelForms& forms) const {
-    if (suspicion.kind != Suspicion::Kind::Pitch && suspicion.kind != Suspicion::Kind::Split)
+    if (suspicion.bound == suspicion.room)
       return true;
+    const clang::Expr* length = forms.symbols[suspicion.room].name;
+    if (length != nullptr && isNamedLikeRoom(*length))
+      return false;
     const Scalar bound = valueOf(forms.symbols[suspicion.bound]);
     const Scalar room = valueOf(forms.symbols[suspicion.room]);
     if (bound.isKnown() && room.isKnown())
-      return suspicion.kind == Suspicion::Kind::Pitch ? bound.bits > room.bits
+      return suspicion.kind != Suspicion::Kind::Split ? bound.bits > room.bits
                                                       : bound.bits != room.bits && !suspicion.total;
     // A constant may be what the caller's size is meant to be, unless the grid grows with that.
     if (forms.symbols[suspicion.bound].builtin && forms.symbols[suspicion.room].builtin &&
@@ -112,6 +116,14 @@ private:
       return fmt::format("{} is divided by {}, but its remainder is taken by {}; this goes wrong "
                          "unless the two sizes are equal",
                          index, room, bound);
+    case Suspicion::Kind::Tile:
+      return fmt::format("the loop around {} runs to {}, but its guard is for {}; this goes wrong "
+                         "unless the two sizes are equal",
+                         reporter.quoted(suspicion.place), room, bound);
+    case Suspicion::Kind::Range:
+      return fmt::format("{} may equal the offset at which the next range starts, so {} is past "
+                         "its own; the bound must keep that index out",
+                         index, reporter.quoted(suspicion.place));
     case Suspicion::Kind::Inclusive:
       return fmt::format("{} may equal {}, but {} gives that axis only as many elements; the bound "
                          "must keep that index out",

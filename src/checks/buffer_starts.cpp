@@ -40,8 +40,9 @@ public:
   void deviceAccess(const eval::Access& access) override {
     const Scalar& address = access.address[0];
     const eval::Object& object = evaluation.object(address.object);
-    if (!isWatching() || !address.isKnown() || object.space != eval::Space::Foreign ||
-        object.counterpart || !object.size.is(Scalar::Unknown))
+    if (!isWatching() || address.is(Scalar::Unknown) || address.term != 0 ||
+        object.space != eval::Space::Foreign || object.counterpart ||
+        !object.size.is(Scalar::Unknown))
       return;
     Buffer& buffer = buffers_[address.object];
     if (buffer.offsets.size() < kMostOffsets)

@@ -1,5 +1,7 @@
 #include "extent_syntax.h"
 
+#include "cudals/cuda/evaluator/syntax.h"
+
 #include <clang/AST/ExprCXX.h>
 
 namespace cudals::checks {
@@ -27,6 +29,12 @@ const Expr* definitionOf(const Expr* expression) {
     expression = variable->getInit();
   }
   return expression;
+}
+
+bool isNamedLikeRoom(const Expr& size) {
+  const std::string name = cuda::evaluator::plainNameOf(cuda::evaluator::holderNamedBy(size));
+  return llvm::any_of(std::array{"max", "pad", "capacity", "stride", "pitch", "align", "thread"},
+                      [&](StringRef word) { return StringRef(name).contains(word); });
 }
 
 } // namespace cudals::checks

@@ -13,4 +13,7 @@ const clang::Expr* firstExtent(const clang::Expr* expression);
 /// The same, with variables followed to what they start as.
 const clang::Expr* definitionOf(const clang::Expr* expression);
 
+/// Whether a variable or a member may well be the room that is made for another size.
+bool isNamedLikeRoom(const clang::Expr& size);
+
 } // namespace cudals::checks

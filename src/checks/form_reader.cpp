@@ -5,6 +5,7 @@
 #include "cudals/cuda/evaluator/syntax.h"
 
 #include <clang/AST/ASTContext.h>
+#include <clang/AST/ASTLambda.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/Basic/SourceManager.h>
 #include <llvm/Support/SaveAndRestore.h>
@@ -19,7 +20,7 @@ namespace eval = cuda::evaluator;
 /// For a kernel with its helpers: the expressions that are read, and how deep calls and
 /// expressions may nest.
 constexpr int kMostExpressions = 20'000;
-constexpr int kDeepestCall = 3;
+constexpr int kDeepestCall = 5;
 constexpr int kDeepestNesting = 200;
 /// No address of a few axes has more, or longer ones.
 constexpr std::size_t kMostTerms = 16;
@@ -30,6 +31,10 @@ bool leaves(const Stmt* statement) {
   while (const auto* block = dyn_cast_if_present<CompoundStmt>(statement))
     statement = block->body_back();
   return isa_and_present<ReturnStmt, ContinueStmt, BreakStmt>(statement);
+}
+
+bool isConstant(const Form& form) {
+  return form == constantForm(constantOf(form));
 }
 
 Fact orderOf(const BinaryOperator& test, bool holds, const Form& left, const Form& right) {
@@ -121,17 +126,23 @@ private:
   }
 
   /// Makes new symbols of the variables that `code` may change.
-  void forget(const Stmt* code) {
+  void forget(const Stmt* code, bool startsLoop = false) {
+    const SymbolId firstNew = forms_.symbols.size();
     eval::walk(code, [&](const Stmt& part) {
       const auto* load = dyn_cast<ImplicitCastExpr>(&part);
       if (load != nullptr && load->getCastKind() == CK_LValueToRValue &&
           isa<DeclRefExpr>(load->getSubExpr()->IgnoreParens()))
         return false;
       const VarDecl* variable = eval::variableNamedBy(part);
-      if (const auto found = variables_.find(variable); found != variables_.end() &&
-                                                        variable->getType()->isScalarType() &&
-                                                        !variable->getType().isConstQualified())
-        found->second = replacementFor(found->second);
+      if (const auto found = variables_.find(variable);
+          found != variables_.end() &&
+          (variable->getType()->isScalarType() || !has(found->second, Kind::Given)) &&
+          !variable->getType().isConstQualified() &&
+          symbolIn(found->second).value_or(0) < firstNew) {
+        Form old = std::exchange(found->second, replacementFor(found->second));
+        if (startsLoop)
+          symbolOf(found->second).start = std::move(old);
+      }
       return true;
     });
   }
@@ -177,68 +188,46 @@ private:
     }
   }
 
-  /// Reads `code` where the condition has the given truth.
-  void readWhere(const Expr* condition, bool holds, const Stmt* code) {
+  /// What is known where the condition has the given truth.
+  std::vector<Fact> factsOf(const Form& condition, bool holds) const {
+    const auto known = truths_.find(condition);
+    return known != truths_.end() && !known->second[holds].empty() ? known->second[holds]
+                                                                   : std::vector<Fact>{{condition}};
+  }
+
+  Form condition(ArrayRef<Form> operands, std::vector<Fact> ifFalse, std::vector<Fact> ifTrue) {
+    Form result = opaque(operands);
+    truths_[result] = {std::move(ifFalse), std::move(ifTrue)};
+    return result;
+  }
+
+  void readWhere(const Form& test, bool holds, const Stmt* code) {
     const llvm::SaveAndRestore scope(scope_, code);
     const std::size_t known = facts_.size();
-    assume(condition, holds);
+    llvm::append_range(facts_, factsOf(test, holds));
     execute(code);
     facts_.resize(known);
   }
 
-  void executeLoop(const Stmt& loop, const Expr* condition, const Stmt* body) {
-    forget(&loop);
-    readWhere(condition, true, body);
+  void executeLoop(const Stmt& loop, const Expr* test, const Stmt* body) {
+    forget(&loop, true);
+    readWhere(evaluate(test), true, body);
     forget(&loop);
   }
 
   void executeIf(const IfStmt& branch) {
     execute(branch.getInit());
     execute(branch.getConditionVariableDeclStmt());
-    const Expr* condition = branch.getCond();
-    if (bool truth = false;
-        condition == nullptr ||
-        (!condition->isValueDependent() && condition->EvaluateAsBooleanCondition(truth, context_)))
-      return execute(truth ? branch.getThen() : branch.getElse());
-    readWhere(condition, true, branch.getThen());
-    forget(branch.getThen());
-    if (branch.getElse() != nullptr)
-      readWhere(condition, false, branch.getElse());
-    forget(branch.getElse());
+    const Form test = evaluate(branch.getCond());
+    if (isConstant(test))
+      return execute(test.empty() ? branch.getElse() : branch.getThen());
+    for (const auto& [arm, holds] :
+         {std::pair(branch.getThen(), true), {branch.getElse(), false}}) {
+      readWhere(test, holds, arm);
+      forget(arm);
+    }
     if (leaves(branch.getThen()) != leaves(branch.getElse()))
-      assume(condition, leaves(branch.getElse()));
-  }
-
-  void assume(const Expr* condition, bool holds) {
-    const llvm::SaveAndRestore nested(nesting_, nesting_ + 1);
-    if (condition == nullptr || nesting_ > kDeepestNesting)
-      return;
-    condition = condition->IgnoreParenImpCasts();
-    if (const auto* negation = dyn_cast<UnaryOperator>(condition);
-        negation != nullptr && negation->getOpcode() == UO_LNot)
-      return assume(negation->getSubExpr(), !holds);
-    const auto* test = dyn_cast<BinaryOperator>(condition);
-    if (test != nullptr && test->getOpcode() == (holds ? BO_LAnd : BO_LOr)) {
-      assume(test->getLHS(), holds);
-      return assume(test->getRHS(), holds);
-    }
-    if (test == nullptr || !test->isRelationalOp() || !test->getLHS()->getType()->isIntegerType()) {
-      Form operands = evaluate(condition);
-      facts_.push_back({std::move(operands)});
-      return;
-    }
-    const Form left = evaluate(test->getLHS());
-    const Form right = evaluate(test->getRHS());
-    noteOrder(*test, left, right);
-    facts_.push_back(orderOf(*test, holds, left, right));
-  }
-
-  void noteOrder(const BinaryOperator& test, const Form& left, const Form& right) {
-    for (const bool holds : {true, false}) {
-      forms_.orders.push_back(orderOf(test, holds, left, right));
-      if (!test.getOperatorLoc().isMacroID())
-        forms_.guards.push_back(forms_.orders.back());
-    }
+      llvm::append_range(facts_, factsOf(test, leaves(branch.getElse())));
   }
 
   Form evaluate(const Expr* expression) {
@@ -278,10 +267,20 @@ private:
       return access(*element, sum(base, evaluate(element->getIdx())));
     }
     if (const auto* choice = dyn_cast<ConditionalOperator>(&expression)) {
-      readWhere(choice->getCond(), true, choice->getTrueExpr());
-      readWhere(choice->getCond(), false, choice->getFalseExpr());
-      return opaque(evaluate(choice->getCond()));
+      const Form test = evaluate(choice->getCond());
+      if (isConstant(test))
+        return evaluate(test.empty() ? choice->getFalseExpr() : choice->getTrueExpr());
+      readWhere(test, true, choice->getTrueExpr());
+      readWhere(test, false, choice->getFalseExpr());
+      return add({.operands = symbolOf(opaque(test)).operands});
     }
+    if (isa<CXXThisExpr>(expression) && !self_.empty())
+      return self_;
+    if (const auto* copy = dyn_cast<CXXConstructExpr>(&expression);
+        copy && copy->getConstructor()->isCopyOrMoveConstructor())
+      return evaluate(copy->getArg(0));
+    if (const auto* list = dyn_cast<InitListExpr>(&expression))
+      return evaluateList(*list);
     if (isa<FullExpr, MaterializeTemporaryExpr>(expression))
       return evaluate(cast<Expr>(*expression.child_begin()));
     if (Expr::EvalResult constant;
@@ -297,8 +296,8 @@ private:
   /// Returns the value that is there.
   Form access(const Expr& place, Form address, bool isAccessed = true) {
     if (has(address, Kind::Pointer))
-      forms_.addresses.push_back({&place, std::move(address), facts_, isAccessed});
-    return add({.isLoaded = true});
+      forms_.addresses.push_back({&place, address, facts_, isAccessed});
+    return add({.loadedFrom = std::move(address)});
   }
 
   Form evaluateCast(const CastExpr& conversion) {
@@ -311,12 +310,26 @@ private:
     return conversion.getCastKind() == CK_IntegralToFloating ? opaque(value) : value;
   }
 
+  Form evaluateList(const InitListExpr& list) {
+    Form object = opaque({});
+    const CXXRecordDecl* record = list.getType()->getAsCXXRecordDecl();
+    SmallVector<Form> values;
+    for (const Expr* part : list.inits())
+      values.push_back(evaluate(part));
+    if (record != nullptr && !record->isUnion() && record->getNumBases() == 0)
+      for (const auto& [field, value] : llvm::zip(record->fields(), values))
+        fields_[{object, field}] = value;
+    return object;
+  }
+
   Form evaluateMember(const MemberExpr& member) {
     const Form whole = evaluate(member.getBase());
     const auto* field = dyn_cast<FieldDecl>(member.getMemberDecl());
-    if (member.isArrow() || field == nullptr || field->getParent()->isInvalidDecl() ||
-        !symbolIn(whole) || symbolOf(whole).kind != Kind::Given ||
-        member.getBase()->IgnoreParenImpCasts()->getType()->getAsRecordDecl() != field->getParent())
+    if (const auto own = fields_.find({whole, field}); own != fields_.end())
+      return own->second;
+    if (field == nullptr || field->getParent()->isInvalidDecl() || !symbolIn(whole) ||
+        symbolOf(whole).kind != Kind::Given ||
+        member.getBase()->IgnoreParenImpCasts()->getBestDynamicClassType() != field->getParent())
       return opaque({});
     const auto bits = static_cast<std::int64_t>(context_.getFieldOffset(field));
     return given(symbolOf(whole).parameter,
@@ -329,6 +342,10 @@ private:
     switch (unary.getOpcode()) {
     case UO_Deref:
       return access(unary, std::move(operand));
+    case UO_LNot:
+      return isConstant(operand)
+                 ? constantForm(operand.empty())
+                 : condition(operand, factsOf(operand, true), factsOf(operand, false));
     case UO_Minus:
       return sum({}, operand, -1);
     case UO_AddrOf:
@@ -344,20 +361,40 @@ private:
     }
   }
 
+  Form evaluateLogical(const BinaryOperator& binary) {
+    // The truth of the left operand for which the right one counts.
+    const bool goesOn = binary.getOpcode() == BO_LAnd;
+    Form left = evaluate(binary.getLHS());
+    if (isConstant(left))
+      return left.empty() != goesOn ? evaluate(binary.getRHS()) : left;
+    std::vector<Fact> both = factsOf(left, goesOn);
+    llvm::append_range(facts_, both);
+    const Form right = evaluate(binary.getRHS());
+    facts_.resize(facts_.size() - both.size());
+    llvm::append_range(both, factsOf(right, goesOn));
+    return goesOn ? condition({left, right}, {}, std::move(both))
+                  : condition({left, right}, std::move(both), {});
+  }
+
+  Form compare(const BinaryOperator& test, const Form& left, const Form& right) {
+    const std::array orders{orderOf(test, false, left, right), orderOf(test, true, left, right)};
+    llvm::append_range(forms_.orders, orders);
+    if (!test.getOperatorLoc().isMacroID())
+      llvm::append_range(forms_.guards, orders);
+    return condition({left, right}, {orders[0]}, {orders[1]});
+  }
+
   Form evaluateBinary(const BinaryOperator& binary) {
-    if (binary.isLogicalOp()) {
-      const std::size_t known = facts_.size();
-      assume(binary.getLHS(), binary.getOpcode() == BO_LAnd);
-      SmallVector<Form> operands{evaluate(binary.getRHS())};
-      for (const Fact& fact : llvm::drop_begin(facts_, known))
-        operands.append({fact.less, fact.greater});
-      facts_.resize(known);
-      return opaque(operands);
-    }
+    if (binary.isLogicalOp())
+      return evaluateLogical(binary);
     const Form left = evaluate(binary.getLHS());
     const Form right = evaluate(binary.getRHS());
+    if (Expr::EvalResult constant; isConstant(left) && isConstant(right) &&
+                                   !binary.isValueDependent() &&
+                                   binary.EvaluateAsInt(constant, context_))
+      return constantForm(constant.Val.getInt().tryExtValue().value_or(-1));
     if (binary.isRelationalOp() && binary.getLHS()->getType()->isIntegerType())
-      noteOrder(binary, left, right);
+      return compare(binary, left, right);
     Form result = apply(binary,
                         binary.isCompoundAssignmentOp()
                             ? BinaryOperator::getOpForCompoundAssignment(binary.getOpcode())
@@ -425,28 +462,35 @@ private:
     for (const Expr* argument : call.arguments())
       arguments.push_back(evaluate(argument));
     const FunctionDecl* callee = call.getDirectCallee();
-    if (const StringRef name = eval::identifierOf(callee);
-        (name == "min" || name == "max") && arguments.size() == 2)
+    const StringRef name = eval::identifierOf(callee);
+    if ((name == "min" || name == "max") && arguments.size() == 2)
       return extremum(name == "min", arguments);
-    callee = callee != nullptr ? callee->getDefinition() : nullptr;
     std::optional<Form> result;
-    if (callee != nullptr && depth_ < kDeepestCall && callee->getNumParams() == arguments.size() &&
+    if (callee != nullptr && callee->hasBody() && depth_ < kDeepestCall &&
         !context_.getSourceManager().isInSystemHeader(callee->getLocation()))
-      result = follow(*callee, arguments);
+      result = follow(call, *callee->getDefinition(), arguments);
     else
       for (const auto& [written, address] : llvm::zip(call.arguments(), arguments))
-        access(*written, address, eval::identifierOf(call.getDirectCallee()).starts_with("atomic"));
+        access(*written, address, name.starts_with("atomic"));
     forget(&call);
-    return result              ? *result
-           : arguments.empty() ? opaque({})
-                               : add({.operands = symbolOf(opaque(arguments)).operands});
+    return result ? *result : add({.operands = symbolOf(opaque(arguments)).operands});
   }
 
-  /// The result, if the function has one `return`.
-  std::optional<Form> follow(const FunctionDecl& callee, ArrayRef<Form> arguments) {
+  /// The result, if the function has one `return`. A lambda sees its captures as they are now.
+  std::optional<Form> follow(const CallExpr& call, const FunctionDecl& callee,
+                             ArrayRef<Form> arguments) {
+    Form self = self_;
+    if (const auto* method = dyn_cast<CXXMemberCallExpr>(&call))
+      self = evaluate(method->getImplicitObjectArgument());
+    else if (arguments.size() > callee.getNumParams() && !isLambdaCallOperator(&callee))
+      self = arguments.front();
+    const llvm::SaveAndRestore object(self_, std::move(self));
     const llvm::SaveAndRestore deeper(depth_, depth_ + 1);
     const llvm::SaveAndRestore own(results_, {});
-    for (const auto& [parameter, argument] : llvm::zip(callee.parameters(), arguments))
+    if (isLambdaCallOperator(&callee))
+      forget(callee.getBody());
+    for (const auto& [parameter, argument] :
+         llvm::zip(callee.parameters(), arguments.take_back(callee.getNumParams())))
       bind(*parameter, argument);
     execute(callee.getBody());
     return results_.size() == 1 ? std::optional(results_.front()) : std::nullopt;
@@ -459,7 +503,11 @@ private:
   std::map<std::tuple<unsigned, std::int64_t, bool>, Form> given_;
   std::map<std::pair<cuda::Builtin, int>, Form> builtins_;
   std::map<std::tuple<BinaryOperatorKind, Form, Form>, Form> operations_;
+  std::map<std::pair<Form, const FieldDecl*>, Form> fields_;
+  /// For each condition: what holds if it is false, and if it is true.
+  std::map<Form, std::array<std::vector<Fact>, 2>> truths_;
   std::vector<Fact> facts_;
+  Form self_;
   std::vector<Form> results_;
   const Stmt* scope_ = nullptr;
   int expressions_ = 0;

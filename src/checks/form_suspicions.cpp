@@ -12,6 +12,8 @@ using Kind = Symbol::Kind;
 /// One index of an address, with what it is multiplied by.
 struct Axis {
   SymbolId index = 0;
+  /// The index, or the sum of several that it stands for.
+  Form value;
   Factors stride;
   std::int64_t scale = 0;
   llvm::SmallVector<Form> bounds;
@@ -71,23 +73,64 @@ private:
     return llvm::count_if(factors, [&](SymbolId id) { return isIndex(id); });
   }
 
-  llvm::SmallVector<Axis> axesOf(const Form& form, const Address& address) const {
-    llvm::SmallVector<Axis> axes;
-    for (const auto& [factors, coefficient] : form) {
-      if (indicesIn(factors) != 1)
+  /// Nothing unless the product has just one index.
+  std::optional<Axis> axisOf(const Factors& factors, std::int64_t coefficient) const {
+    if (indicesIn(factors) != 1)
+      return std::nullopt;
+    Axis axis{.stride = factors, .scale = coefficient};
+    auto* index = llvm::find_if(axis.stride, [&](SymbolId id) { return isIndex(id); });
+    axis.index = *index;
+    axis.value = formOf(*index);
+    axis.stride.erase(index);
+    return axis;
+  }
+
+  /// Takes a sum that a test has bounded as a whole, such as `tile * 16 + lane`, out of `form`.
+  std::optional<Axis> takeSum(Form& form, const Fact& fact) const {
+    const Form tested = expand(fact.less);
+    const Form indices = sum(tested, constantForm(constantOf(tested)), -1);
+    const auto unit = llvm::find_if(indices, [&](const auto& term) {
+      return term.second == 1 && term.first.size() == 1 && isIndex(term.first.front());
+    });
+    if (!fact.isOrder || indices.size() < 2 || unit == indices.end())
+      return std::nullopt;
+    for (const auto& [factors, coefficient] : Form(form)) {
+      std::optional<Axis> axis = axisOf(factors, coefficient);
+      const Form part = axis ? product(indices, {{axis->stride, coefficient}}) : Form();
+      if (!axis || axis->index != unit->first.front() || !std::ranges::includes(form, part))
         continue;
-      Axis& axis = axes.emplace_back(Axis{.stride = factors, .scale = coefficient});
-      auto* index = llvm::find_if(axis.stride, [&](SymbolId id) { return isIndex(id); });
-      axis.index = *index;
-      axis.stride.erase(index);
-      axis.bounds = forms_.boundsOf(axis.index, address.facts);
+      form = sum(form, part, -1);
+      axis->value = indices;
+      axis->bounds.push_back(sum(fact.greater, constantForm(constantOf(tested)), -1));
+      return axis;
     }
+    return std::nullopt;
+  }
+
+  llvm::SmallVector<Axis> axesOf(Form form, const Address& address) const {
+    llvm::SmallVector<Axis> axes;
+    for (const Fact& fact : address.facts) {
+      auto* same = llvm::find_if(
+          axes, [&](const Axis& axis) { return fact.isOrder && axis.value == expand(fact.less); });
+      if (same != axes.end())
+        same->bounds.push_back(fact.greater);
+      else if (std::optional<Axis> axis = takeSum(form, fact))
+        axes.push_back(std::move(*axis));
+    }
+    for (const auto& [factors, coefficient] : form)
+      if (std::optional<Axis> axis = axisOf(factors, coefficient)) {
+        axis->bounds = forms_.boundsOf(axis->index, address.facts);
+        axes.push_back(std::move(*axis));
+      }
     return axes;
   }
 
+  /// Whether no other index moves as far, and it moves in no other way, as it does in `y * (n +
+  /// 2)`.
   static bool isAlone(const Axis& axis, llvm::ArrayRef<Axis> axes) {
     return llvm::count_if(axes, [&](const Axis& other) {
-             return other.stride == axis.stride && other.scale == axis.scale;
+             return other.index == axis.index ||
+                    (other.stride == axis.stride && other.scale == axis.scale);
            }) == 1;
   }
 
@@ -115,7 +158,7 @@ private:
   /// threads are spread over it.
   bool isWholeAxis(const Axis& axis, SymbolId size) const {
     for (SymbolId id = 0; id < forms_.symbols.size(); ++id)
-      if (forms_.symbols[id].builtin && isIndex(id) && forms_.restsOn(formOf(axis.index), id))
+      if (forms_.symbols[id].builtin && isIndex(id) && forms_.restsOn(axis.value, id))
         return true;
     const auto isFactorIn = [&](const Form& form) {
       return llvm::any_of(llvm::make_first_range(form), [&](const Factors& factors) {
@@ -172,6 +215,58 @@ private:
     return address.place->getType()->isIntegerType() && !address.place->getType()->isCharType();
   }
 
+  /// Whether an index runs up to a product of it and other sizes.
+  bool isFactorOfCount(SymbolId size) const {
+    return llvm::any_of(forms_.orders, [&](const Fact& order) {
+      return order.greater.size() == 1 && order.greater.begin()->first.size() > 1 &&
+             llvm::is_contained(order.greater.begin()->first, size);
+    });
+  }
+
+  /// Neither a number of rows nor the next entry of a table of offsets is the last index.
+  void checkEnd(const Axis& axis, const Address& address) {
+    const Form bound = onlyBoundOf(axis, address);
+    const std::optional<SymbolId> last = constantOf(bound) == 1 ? symbolIn(bound) : std::nullopt;
+    if (!last)
+      return;
+    if (forms_.symbols[*last].kind == Kind::Given && !axis.stride.empty() && isFactorOfCount(*last))
+      found.push_back({Suspicion::Kind::Inclusive, address.place, axis.index, *last, *last});
+    const std::optional<Form>& entry = forms_.symbols[*last].loadedFrom;
+    for (SymbolId id = 0; entry && id < forms_.symbols.size(); ++id)
+      if (forms_.symbols[id].loadedFrom == sum(*entry, constantForm(-1)) &&
+          forms_.restsOn(forms_.symbols[axis.index].start, id))
+        found.push_back({Suspicion::Kind::Range, address.place, axis.index, *last, *last});
+  }
+
+  /// In a loop over the tiles of one axis, the guard has the length of another.
+  void checkTile(const Axis& axis, const Address& address) {
+    const std::optional<SymbolId> guard =
+        axis.bounds.size() == 1 ? sizeIn(axis.bounds.front()) : std::nullopt;
+    for (const Fact& round : address.facts) {
+      const std::optional<SymbolId> tile = round.isOrder ? symbolIn(round.less) : std::nullopt;
+      if (!guard || !tile || formOf(*tile) == axis.value || !forms_.restsOn(axis.value, *tile) ||
+          forms_.symbols[*tile].definition || !forms_.symbols[*tile].operands.empty() ||
+          forms_.symbols[*tile].builtin || forms_.symbols[*tile].loadedFrom)
+        continue;
+      llvm::SmallVector<SymbolId, 2> lengths;
+      for (SymbolId id = 0; id < forms_.symbols.size(); ++id)
+        if (forms_.symbols[id].kind == Kind::Given && !forms_.symbols[id].builtin &&
+            forms_.restsOn(round.greater, id))
+          lengths.push_back(id);
+      const auto boundsOtherAxis = [&](const Fact& order) {
+        return order.greater == formOf(*guard) && !forms_.restsOn(order.less, *tile);
+      };
+      const auto hasLength = [&](const Fact& fact) {
+        return &fact != &round && (forms_.restsOn(fact.greater, lengths.front()) ||
+                                   forms_.restsOn(fact.less, lengths.front()));
+      };
+      if (lengths.size() == 1 && lengths.front() != *guard &&
+          llvm::none_of(address.facts, hasLength) && llvm::any_of(forms_.orders, boundsOtherAxis))
+        found.push_back(
+            {Suspicion::Kind::Tile, address.place, axis.index, *guard, lengths.front()});
+    }
+  }
+
   /// `row * n + k` says that `k` is less than `n`.
   void checkGuards(const Address& address) {
     const Form form = expand(address.form);
@@ -181,12 +276,17 @@ private:
         continue;
       const llvm::SmallVector<Form> elsewhere = forms_.boundsOf(inner.index, forms_.guards);
       const bool isFree = !isTested(inner.index, address);
-      if (isFree && forms_.symbols[inner.index].isLoaded && llvm::is_contained(elsewhere, Form()) &&
-          isAlone(inner, axes))
+      if (isFree && forms_.symbols[inner.index].loadedFrom &&
+          llvm::is_contained(elsewhere, Form()) && isAlone(inner, axes))
         found.push_back({Suspicion::Kind::Negative, address.place, inner.index});
+      if (isAlone(inner, axes)) {
+        checkEnd(inner, address);
+        checkTile(inner, address);
+      }
       for (const Axis& outer : axes) {
         const std::optional<SymbolId> pitch = pitchBetween(inner, outer);
-        if (!pitch || forms_.symbols[*pitch].builtin || !isAlone(inner, axes))
+        if (!pitch || forms_.symbols[*pitch].builtin || !isAlone(inner, axes) ||
+            !isAlone(outer, axes))
           continue;
         if (onlyBoundOf(inner, address) == sum(formOf(*pitch), constantForm(1)) &&
             !mayBeOffset(address))
@@ -258,8 +358,9 @@ private:
   /// What the index is less than. Empty if another test may keep it further from the end.
   Form onlyBoundOf(const Axis& axis, const Address& address) const {
     const auto mayLimit = [&](const Fact& fact) {
+      const Form less = expand(fact.less);
       return forms_.restsOn(fact.less, axis.index) &&
-             !(fact.isOrder && symbolIn(fact.less) == axis.index);
+             !(fact.isOrder && sum(less, constantForm(constantOf(less)), -1) == axis.value);
     };
     return !axis.bounds.empty() && llvm::all_equal(axis.bounds) &&
                    llvm::none_of(address.facts, mayLimit)

@@ -11,7 +11,11 @@ struct Suspicion {
     Pitch,
     /// A flat index is divided by one size, and its remainder is taken by another.
     Split,
-    /// An index may equal the length of its row.
+    /// A loop runs over the tiles of one size, and their guard is for another.
+    Tile,
+    /// A loop from one offset to the next includes that.
+    Range,
+    /// An index may equal the length of its axis.
     Inclusive,
     /// The kernel tests an index against the length of its row, but not on the way here.
     Unguarded,

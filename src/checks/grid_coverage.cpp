@@ -1,7 +1,6 @@
 // grid-coverage.
 
 #include "checks.h"
-#include "cudals/cuda/evaluator/syntax.h"
 #include "cudals/cuda/launch_syntax.h"
 #include "extent_syntax.h"
 #include "guarded_indices.h"
@@ -16,13 +15,6 @@ using eval::Scalar;
 
 constexpr CheckId kId = CheckId::GridCoverage;
 constexpr std::string_view kRoundUp = "round the number of blocks up";
-
-/// Whether a size may well be the room that is made for another.
-bool isNamedLikeRoom(const clang::Expr& size) {
-  const std::string name = eval::plainNameOf(eval::holderNamedBy(size));
-  return llvm::any_of(std::array{"max", "pad", "capacity", "stride", "pitch", "align", "thread"},
-                      [&](const char* word) { return name.find(word) != std::string::npos; });
-}
 
 /// A kernel that guards its thread's index with a count is meant to reach that count.
 class GridCoverage : public Check {

@@ -56,8 +56,10 @@ struct Symbol {
   unsigned parameter = 0;
   std::int64_t offset = 0;
 
-  /// Whether it is what an address holds.
-  bool isLoaded = false;
+  /// For what an address holds: that address.
+  std::optional<Form> loadedFrom;
+  /// For a loop's variable: its value before the first round.
+  Form start;
   /// The first value of a variable.
   std::optional<Form> definition;
   /// What it is computed from.

@@ -39,16 +39,38 @@ public:
     origin_.isWidened |= value[evaluation.path().active.first()].has(overflows_);
   }
 
+  /// A count that is widened too late ends its loop early.
+  void comparison(const eval::Comparison& comparison) override {
+    const Scalar& bound = comparison.greater.uniform();
+    if (origin_.site && origin_.isWidened && bound.has(overflows_) && bound.sameAs(origin_.value) &&
+        bound.bits <= kMostBytes / std::int64_t{sizeof(float)} &&
+        comparison.less[origin_.lane].is(Scalar::FromBlockIdx))
+      reportOrigin();
+  }
+
   void deviceAccess(const eval::Access& access) override {
     const eval::Lanes lanes = evaluation.path().active;
     const Scalar& address = access.address[lanes.first()];
-    const eval::Launch& launch = *evaluation.launch();
     // The axes that the overflow does not rest on may be small.
     if (!origin_.site || access.size == 0 || !address.has(overflows_) ||
         address.is(Scalar::Unknown) || address.bits <= INT32_MAX ||
         std::min(address.bits / access.size, origin_.value.bits) > kMostBytes / access.size ||
         !target(access).isGlobal())
       return;
+    reporter.note(reportOrigin(), access.site, "it is used as an index here");
+  }
+
+private:
+  struct Origin {
+    eval::Site site;
+    Scalar value;
+    int lane = 0;
+    /// Whether it has been converted to 64 bits, which shows that they were meant.
+    bool isWidened = false;
+  };
+
+  model::Diagnostic* reportOrigin() {
+    const eval::Launch& launch = *evaluation.launch();
     // A counter that no size goes into gets this far by the bound of its loop.
     const std::uint16_t sources =
         origin_.value.sources != 0 ? origin_.value.sources : evaluation.block()->guardSources;
@@ -60,12 +82,12 @@ public:
     });
     // Such an axis is far-fetched unless the grid is spread over it.
     if (takesHugeAxis && !origin_.value.is(Scalar::FromBlockIdx))
-      return;
+      return nullptr;
     const bool isMeant = (isWide || origin_.isWidened) && !takesHugeAxis;
     const clang::SourceLocation kernel = launch.kernel->getLocation();
     if (reported_.contains({kernel, true}) || !reported_.emplace(kernel, isMeant).second)
-      return;
-    model::Diagnostic* finding = reporter.report(
+      return nullptr;
+    return reporter.report(
         CheckId::IndexOverflow, origin_.site,
         fmt::format("{} has 32 bits, but should be {} in {}{}{}; compute the index in 64 bits",
                     reporter.quoted(origin_.site.statement), origin_.value.bits,
@@ -73,17 +95,7 @@ public:
                     reporter.inLaunch(sources),
                     origin_.value.is(Scalar::Indexed) ? ", for a loaded index as large" : ""),
         warningIf(isMeant));
-    reporter.note(finding, access.site, "it is used as an index here");
   }
-
-private:
-  struct Origin {
-    eval::Site site;
-    Scalar value;
-    int lane = 0;
-    /// Whether it has been converted to 64 bits, which shows that they were meant.
-    bool isWidened = false;
-  };
 
   /// An accessor of 32 bits is made only for a tensor that they suffice for.
   bool isInAccessor(const eval::Site& site) const {

@@ -13,6 +13,8 @@ using eval::Scalar;
 
 /// A kernel has few tests that admit a size itself, and each costs time at every access.
 constexpr std::size_t kMostBounds = 3;
+/// Rows that have a few elements more, as for ghost cells, may start at a multiple by chance.
+constexpr std::int64_t kWidestMargin = 8;
 
 /// A caller's buffer has no known size, but `data[row * n + k]` says that its rows have `n`
 /// elements. So after `k <= n`, the access for the last `k` is to the next row, and in the last row
@@ -120,7 +122,10 @@ private:
     if ((length.sources & ~address.sources) != 0 || (length.sources & index.sources) != 0)
       return false;
     const std::int64_t rowStart = address.bits / stride - length.bits;
-    return rowStart > 0 && rowStart % length.bits == 0 && rowStart % (length.bits + 1) != 0;
+    return rowStart > 0 && rowStart % length.bits == 0 &&
+           llvm::none_of(
+               llvm::seq_inclusive<std::int64_t>(1, kWidestMargin),
+               [&](std::int64_t margin) { return rowStart % (length.bits + margin) == 0; });
   }
 
   void noteOverrun(const eval::Access& access, int lane, const Scalar& length) {

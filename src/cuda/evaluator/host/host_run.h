@@ -202,6 +202,8 @@ private:
   llvm::DenseSet<std::uint64_t> testedForOne_;
   /// As in `Launch`.
   std::uint16_t dividedSources_ = 0;
+  /// Whether the same has been done with an address.
+  bool testsAlignment_ = false;
   /// The stand-ins that have bounded a loop or gone into a function of numbers, whose results have
   /// lost their trace.
   std::uint16_t untracedSources_ = 0;

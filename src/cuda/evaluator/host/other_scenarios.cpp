@@ -141,7 +141,8 @@ void HostRun::runOtherSizes(Launch launch, ArrayRef<Value> arguments, const Laun
 void HostRun::runOddMultiples(Launch launch, ArrayRef<Value> arguments, const LaunchSizes& sizes,
                               const LaunchSummary& usual) {
   launch.scenario = Scenario::OddMultiples;
-  const std::optional<LaunchSizes> odd = sizes.withOddMultiples(usual.given);
+  const std::optional<LaunchSizes> odd =
+      sizes.withOddMultiples(usual.given, testsAlignment_ && isOnOneArm());
   if (!odd)
     return;
   LaunchSummary summary = summarize(launch, arguments, *odd);
@@ -187,19 +188,23 @@ std::int64_t HostRun::runChosenData(LaunchSummary summary, const LaunchSizes& si
 void HostRun::runHugeSizes(Launch launch, ArrayRef<Value> arguments, const LaunchSizes& sizes,
                            const LaunchSummary& usual) {
   launch.scenario = Scenario::HugeSizes;
-  SmallVector<Scalar> before = numbersOf(usual);
+  std::vector<SmallVector<Scalar>> seen;
+  // The largest sizes that the host admits may be huge by themselves.
+  if (usual.launch.limitedSources == 0)
+    seen.push_back(numbersOf(usual));
   const auto isWide = std::mem_fn(&InputValue::isWide);
   const bool isMixed =
       llvm::any_of(usual.launch.inputs, isWide) && !llvm::all_of(usual.launch.inputs, isWide);
-  // Nothing if the launch is refused or cannot be made, or if it is the usual one.
+  // Nothing if the launch is refused or cannot be made, or if it is no new one.
   const auto enlarged = [&](HugeSize size) -> std::optional<std::pair<LaunchSummary, LaunchSizes>> {
     LaunchSizes huge = sizes;
     if (!huge.enlarge(usual.given, size))
       return std::nullopt;
     LaunchSummary summary = summarize(launch, arguments, huge);
-    if (!canRun(summary.launch) || numbersOf(summary) == before ||
+    if (!canRun(summary.launch) || llvm::is_contained(seen, numbersOf(summary)) ||
         summary.launch.grid[0].is(Scalar::Unknown) || !fitsGrid(summary.launch))
       return std::nullopt;
+    seen.push_back(numbersOf(summary));
     // Past 2^31, an `int` that the host passes is wrong already.
     summary.steps = summary.truncates ? 0 : kStepsForOneWarp;
     return std::pair(std::move(summary), std::move(huge));

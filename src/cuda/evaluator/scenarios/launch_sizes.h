@@ -69,7 +69,9 @@ public:
   std::optional<LaunchSizes> withLargerQuotients(llvm::ArrayRef<Scalar> values,
                                                  std::uint16_t dividends) const;
   /// For those inputs of `values` that have to be multiples of something: odd multiples of that.
-  std::optional<LaunchSizes> withOddMultiples(llvm::ArrayRef<Scalar> values) const;
+  /// With `expectsAnyPitch`, one that is named like a pitch and need be no multiple is odd.
+  std::optional<LaunchSizes> withOddMultiples(llvm::ArrayRef<Scalar> values,
+                                              bool expectsAnyPitch) const;
   /// Whether the host expects any value for an input of the launch, and each of them is tested or
   /// is one of several axes of a buffer.
   bool areAxesOfBuffers(llvm::ArrayRef<Scalar> values, llvm::ArrayRef<Scalar> extents) const;

@@ -2,6 +2,8 @@
 
 #include "launch_sizes.h"
 
+#include "cudals/cuda/evaluator/syntax.h"
+
 namespace cudals::cuda::evaluator {
 namespace {
 
@@ -27,6 +29,15 @@ constexpr std::int64_t kHugeSize = 1 << 30;
 constexpr std::int64_t kQuotient = 16;
 /// Of packed elements, this many make the widest vector.
 constexpr std::int64_t kLargestDivisor = 32;
+
+/// One that counts bytes stays a multiple of its element.
+bool isNamedLikePitch(const InputValue& input) {
+  const std::string plain = input.name != nullptr ? plainNameOf(holderNamedBy(*input.name)) : "";
+  const StringRef name = plain;
+  return (name.contains("stride") || name.contains("pitch") ||
+          (name.starts_with("ld") && name.size() <= 3)) &&
+         !name.contains("byte");
+}
 
 } // namespace
 
@@ -117,10 +128,13 @@ std::optional<LaunchSizes> LaunchSizes::withLargerQuotients(ArrayRef<Scalar> val
              : std::nullopt;
 }
 
-std::optional<LaunchSizes> LaunchSizes::withOddMultiples(ArrayRef<Scalar> values) const {
+std::optional<LaunchSizes> LaunchSizes::withOddMultiples(ArrayRef<Scalar> values,
+                                                         bool expectsAnyPitch) const {
   LaunchSizes odd = *this;
   for (const NodeId input : callersInputsOf(values)) {
     const std::int64_t present = choice_.valueOf(input).value_or(0);
+    if (expectsAnyPitch && isNamedLikePitch(*graph_[input].input) && !start_.hasDivisor(input))
+      odd.choice_.suggest(input, present + 1);
     if (choice_.admits(input, present - 1))
       continue;
     for (std::int64_t divisor = 2; divisor <= kLargestDivisor && present % (2 * divisor) == 0;

@@ -72,6 +72,11 @@ std::optional<SuspectInputs> LaunchSizes::findExcess(Limit limit, const Scalar& 
     otherUnknowns[unknown] = kUsualSize;
   if (!suspect || graph_.evaluate(*node, otherUnknowns) != choice.valueOf(*node))
     return std::nullopt;
+  // A launch whose block is too large by then never gets to ask for the memory.
+  if (const std::optional<NodeId> threads = nodeOf(launch_.block[0]);
+      limit == Limit::SharedBytes && threads && llvm::is_contained(causes, *threads) &&
+      choice.valueOf(*threads) > kMaxLanes)
+    return std::nullopt;
   const InputValue& largest = *std::ranges::max_element(
       suspect->inputs.begin(), suspect->inputs.begin() + causes.size(), {}, &InputValue::value);
   const bool isNear = largest.value <= kNearLimit * (most + 1);
@@ -94,6 +99,14 @@ std::optional<SuspectInputs> LaunchSizes::findEmptiness(const Scalar& extent) co
   const std::optional<NodeId> node = nodeOf(extent);
   if (!node || graph_[*node].hasUnknown)
     return std::nullopt;
+  // A launch for the rest of a size has nothing to do for the very sizes that are usual.
+  if (InputChoice usual = start_;
+      graph_.find(*node, BO_Rem) && usual.meetConditions() && usual.valueOf(*node) == 0)
+    if (std::optional<SuspectInputs> suspect =
+            describe(Limit::EmptyGrid, usual, graph_.inputsOf(*node))) {
+      suspect->areMeant = true;
+      return suspect;
+    }
   const std::optional<NodeId> quotient = graph_.find(*node, BO_Div);
   const bool isRoundedDown =
       quotient && (quotient == node || graph_[*node].kind == Kind::Choice) && roundsDown(*quotient);
@@ -143,6 +156,15 @@ std::vector<SuspectInputs> LaunchSizes::findSuspects(ArrayRef<Scalar> numbers) c
     add(findExcess(Limit::Block, launch_.block[axis], std::min(limits.blockExtent[axis], room),
                    numbers));
     add(findEmptiness(launch_.grid[axis]));
+  }
+  // Two extents that are each within their own limit may be too many together.
+  if (const auto& [width, height, depth] = launch_.block;
+      areAccepted_ && nodeOf(width) && nodeOf(height)) {
+    const Scalar threads = product(width, height);
+    graph_.record(BO_Mul, width, height, threads);
+    if (std::optional<SuspectInputs> suspect = findExcess(Limit::Block, threads, room);
+        suspect && suspect->areMeant)
+      add(std::move(suspect));
   }
   // The opt-in may be under a condition that these sizes do not meet.
   if (areAccepted_ && !launch_.sharedBytes.isKnown() && launch_.kernel)

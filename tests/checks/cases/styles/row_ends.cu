@@ -92,3 +92,14 @@ void launchWindows(float* windows, float* sums, int n, int c, int d, int h, int 
   const int count = n * c * d * h * w;
   sumWindows<<<min((count + 63) / 64, 4096), 64>>>(windows, sums, count, taps);
 }
+
+// The cells are counted from 1, between ghost cells.
+__global__ void relax(const float* old, float* next, int width, int height) {
+  const int x = blockIdx.x * blockDim.x + threadIdx.x + 1;
+  const int y = blockIdx.y * blockDim.y + threadIdx.y + 1;
+  if (x <= width && y <= height)
+    next[y * (width + 2) + x] = old[(y - 1) * (width + 2) + x] + old[(y + 1) * (width + 2) + x];
+}
+void relaxAll(const float* old, float* next, int width, int height) {
+  relax<<<dim3((width + 31) / 32, (height + 3) / 4), dim3(32, 4)>>>(old, next, width, height);
+}
