@@ -132,6 +132,10 @@ private:
       return fmt::format(
           "the kernel tests {} against {}, but not before {}, which goes past its row", index,
           bound, reporter.quoted(suspicion.place));
+    case Suspicion::Kind::UnguardedTile:
+      return fmt::format(
+          "the loop guards its last tile against {}, but not before {}, which goes past its row",
+          bound, reporter.quoted(suspicion.place));
     case Suspicion::Kind::Negative:
       return fmt::format("the kernel tests {} for being negative, but not before it uses it in {}",
                          index, reporter.quoted(suspicion.place));

@@ -11,6 +11,7 @@
   CHECK(checkLaunchLimits)                                                                         \
   CHECK(checkMemorySpaces)                                                                         \
   CHECK(checkTransfers)                                                                            \
+  CHECK(checkShortCopies)                                                                          \
   CHECK(checkLifetimes)                                                                            \
   CHECK(checkPendingWork)                                                                          \
   CHECK(checkStreamOrder)                                                                          \
@@ -54,6 +55,7 @@
   CHECK(checkAbsentLanes)                                                                          \
   CHECK(checkAccessPatterns)                                                                       \
   CHECK(checkLocalMemory)                                                                          \
+  CHECK(checkBlankMembers)                                                                         \
   CHECK(checkSymbols)                                                                              \
   CHECK(checkSwappedArguments)                                                                     \
   CHECK(checkSwappedLaunches)                                                                      \

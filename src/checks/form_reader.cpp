@@ -149,8 +149,12 @@ private:
 
   void bind(const VarDecl& variable, Form value) {
     if (variable.getType()->isIntegerType() && has(value, Kind::Index) && !symbolIn(value)) {
-      Form named = opaque(value);
-      symbolOf(named).definition = std::exchange(value, named);
+      const auto [named, isNew] = operations_.try_emplace({BO_Assign, value, {}});
+      if (isNew) {
+        named->second = opaque(value);
+        symbolOf(named->second).definition = value;
+      }
+      value = named->second;
     }
     variables_[&variable] = std::move(value);
   }

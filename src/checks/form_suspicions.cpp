@@ -69,6 +69,7 @@ private:
   }
 
   bool isIndex(SymbolId id) const { return forms_.symbols[id].kind == Kind::Index; }
+  bool isLoopVariable(SymbolId id) const { return forms_.symbols[id].start.has_value(); }
   std::ptrdiff_t indicesIn(const Factors& factors) const {
     return llvm::count_if(factors, [&](SymbolId id) { return isIndex(id); });
   }
@@ -143,6 +144,13 @@ private:
                : std::nullopt;
   }
 
+  bool follows(const Axis& axis, cuda::Builtin variable) const {
+    return llvm::any_of(llvm::enumerate(forms_.symbols), [&](const auto& each) {
+      return each.value().builtin && each.value().builtin->variable == variable &&
+             forms_.restsOn(axis.value, each.index());
+    });
+  }
+
   /// Whether some index runs up to it, so that it is the length of an axis and no mere stride.
   bool isLength(SymbolId size) const {
     return forms_.symbols[size].builtin ||
@@ -157,9 +165,8 @@ private:
   /// The same for a size that is more than a part of an axis: it is a factor of some stride, or the
   /// threads are spread over it.
   bool isWholeAxis(const Axis& axis, SymbolId size) const {
-    for (SymbolId id = 0; id < forms_.symbols.size(); ++id)
-      if (forms_.symbols[id].builtin && isIndex(id) && forms_.restsOn(axis.value, id))
-        return true;
+    if (follows(axis, cuda::Builtin::ThreadIdx) || follows(axis, cuda::Builtin::BlockIdx))
+      return true;
     const auto isFactorIn = [&](const Form& form) {
       return llvm::any_of(llvm::make_first_range(form), [&](const Factors& factors) {
         return llvm::is_contained(factors, size) && indicesIn(factors) == 1;
@@ -170,6 +177,22 @@ private:
            llvm::any_of(forms_.symbols, [&](const Symbol& each) {
              return each.definition && isFactorIn(*each.definition);
            });
+  }
+
+  std::optional<SymbolId> bufferOf(const Address& address) const {
+    for (const auto& [factors, coefficient] : address.form)
+      if (factors.size() == 1 && forms_.symbols[factors.front()].kind == Kind::Pointer)
+        return factors.front();
+    return std::nullopt;
+  }
+
+  /// Whether the kernel has no other address in that buffer, which might be for the rest of the
+  /// row.
+  bool isOnlyLayout(const Address& address) const {
+    const std::optional<SymbolId> buffer = bufferOf(address);
+    return llvm::all_of(forms_.addresses, [&](const Address& other) {
+      return other.form == address.form || bufferOf(other) != buffer;
+    });
   }
 
   /// A row may be longer than the part of it that is used. But an address that has one size for two
@@ -197,17 +220,12 @@ private:
           llvm::count_if(axes, [&](const Axis& each) { return each.hasBound(size); }) > 1;
       for (const Axis& outer : axes)
         if (const std::optional<SymbolId> pitch = pitchBetween(inner, outer);
-            pitch && (outer.hasBound(*pitch) || (boundsTwo && isLength(*pitch))) &&
+            pitch &&
+            (outer.hasBound(*pitch) ||
+             ((boundsTwo || isOnlyLayout(address)) && isLength(*pitch))) &&
             isWholeAxis(inner, size))
           found.push_back({Suspicion::Kind::Pitch, address.place, inner.index, size, *pitch});
     }
-  }
-
-  /// Whether a test on the way to the address may have to do with the symbol.
-  bool isTested(SymbolId symbol, const Address& address) const {
-    return llvm::any_of(address.facts, [&](const Fact& fact) {
-      return forms_.restsOn(fact.less, symbol) || forms_.restsOn(fact.greater, symbol);
-    });
   }
 
   /// In a flat table of offsets, a row ends where the next begins.
@@ -234,8 +252,33 @@ private:
     const std::optional<Form>& entry = forms_.symbols[*last].loadedFrom;
     for (SymbolId id = 0; entry && id < forms_.symbols.size(); ++id)
       if (forms_.symbols[id].loadedFrom == sum(*entry, constantForm(-1)) &&
-          forms_.restsOn(forms_.symbols[axis.index].start, id))
+          forms_.restsOn(forms_.symbols[axis.index].start.value_or(Form()), id))
         found.push_back({Suspicion::Kind::Range, address.place, axis.index, *last, *last});
+  }
+
+  /// The size whose tiles a loop goes over, if the axis is a thread's place in the tile of `round`.
+  std::optional<SymbolId> tiledBy(const Fact& round, const Axis& axis) const {
+    const std::optional<SymbolId> tile = round.isOrder ? symbolIn(round.less) : std::nullopt;
+    const Form& place =
+        forms_.symbols[axis.index].definition ? *forms_.symbols[axis.index].definition : axis.value;
+    if (!tile || !isLoopVariable(*tile) || place.size() != 2 || !forms_.restsOn(place, *tile) ||
+        !follows(axis, cuda::Builtin::ThreadIdx) || follows(axis, cuda::Builtin::BlockIdx))
+      return std::nullopt;
+    // A plain size that the tiles are counted up to is a number of tiles.
+    if (const std::optional<SymbolId> size = sizeIn(round.greater))
+      return place.contains({*tile}) && place.at({*tile}) == 1 ? size : std::nullopt;
+    llvm::SmallVector<SymbolId, 2> sizes;
+    for (const auto& [id, symbol] : llvm::enumerate(forms_.symbols))
+      if (symbol.kind == Kind::Given && !symbol.builtin && forms_.restsOn(round.greater, id))
+        sizes.push_back(id);
+    return sizes.size() == 1 ? std::optional(sizes.front()) : std::nullopt;
+  }
+
+  /// Of the tests on the way to the address: those that may have to do with the symbol.
+  std::ptrdiff_t countTestsOf(SymbolId symbol, const Address& address) const {
+    return llvm::count_if(address.facts, [&](const Fact& fact) {
+      return forms_.restsOn(fact.less, symbol) || forms_.restsOn(fact.greater, symbol);
+    });
   }
 
   /// In a loop over the tiles of one axis, the guard has the length of another.
@@ -243,28 +286,28 @@ private:
     const std::optional<SymbolId> guard =
         axis.bounds.size() == 1 ? sizeIn(axis.bounds.front()) : std::nullopt;
     for (const Fact& round : address.facts) {
-      const std::optional<SymbolId> tile = round.isOrder ? symbolIn(round.less) : std::nullopt;
-      if (!guard || !tile || formOf(*tile) == axis.value || !forms_.restsOn(axis.value, *tile) ||
-          forms_.symbols[*tile].definition || !forms_.symbols[*tile].operands.empty() ||
-          forms_.symbols[*tile].builtin || forms_.symbols[*tile].loadedFrom)
+      const std::optional<SymbolId> length = guard ? tiledBy(round, axis) : std::nullopt;
+      if (!guard || !length || length == guard)
         continue;
-      llvm::SmallVector<SymbolId, 2> lengths;
-      for (SymbolId id = 0; id < forms_.symbols.size(); ++id)
-        if (forms_.symbols[id].kind == Kind::Given && !forms_.symbols[id].builtin &&
-            forms_.restsOn(round.greater, id))
-          lengths.push_back(id);
       const auto boundsOtherAxis = [&](const Fact& order) {
-        return order.greater == formOf(*guard) && !forms_.restsOn(order.less, *tile);
+        return (order.greater == formOf(*guard) || order.greater == formOf(*length)) &&
+               !forms_.restsOn(order.less, round.less.rbegin()->first.front());
       };
-      const auto hasLength = [&](const Fact& fact) {
-        return &fact != &round && (forms_.restsOn(fact.greater, lengths.front()) ||
-                                   forms_.restsOn(fact.less, lengths.front()));
-      };
-      if (lengths.size() == 1 && lengths.front() != *guard &&
-          llvm::none_of(address.facts, hasLength) && llvm::any_of(forms_.orders, boundsOtherAxis))
-        found.push_back(
-            {Suspicion::Kind::Tile, address.place, axis.index, *guard, lengths.front()});
+      if (countTestsOf(*length, address) == 1 && llvm::any_of(forms_.orders, boundsOtherAxis))
+        found.push_back({Suspicion::Kind::Tile, address.place, axis.index, *guard, *length});
     }
+  }
+
+  /// Whether the index is that of a loop over the tiles of `length`, and the loop guards other
+  /// places in its tile, but not this one.
+  bool lacksGuardOfTile(const Axis& tile, SymbolId length, const Address& address) const {
+    return isLoopVariable(tile.index) && countTestsOf(length, address) == 1 &&
+           llvm::any_of(tile.bounds,
+                        [&](const Form& bound) { return forms_.restsOn(bound, length); }) &&
+           llvm::any_of(forms_.guards, [&](const Fact& guard) {
+             return guard.greater == formOf(length) && symbolIn(guard.less) != tile.index &&
+                    forms_.restsOn(guard.less, tile.index);
+           });
   }
 
   /// `row * n + k` says that `k` is less than `n`.
@@ -275,7 +318,7 @@ private:
       if (inner.scale <= 0 || form.contains(inner.stride))
         continue;
       const llvm::SmallVector<Form> elsewhere = forms_.boundsOf(inner.index, forms_.guards);
-      const bool isFree = !isTested(inner.index, address);
+      const bool isFree = countTestsOf(inner.index, address) == 0;
       if (isFree && forms_.symbols[inner.index].loadedFrom &&
           llvm::is_contained(elsewhere, Form()) && isAlone(inner, axes))
         found.push_back({Suspicion::Kind::Negative, address.place, inner.index});
@@ -285,6 +328,12 @@ private:
       }
       for (const Axis& outer : axes) {
         const std::optional<SymbolId> pitch = pitchBetween(inner, outer);
+        if (pitch && isAlone(outer, axes) && llvm::any_of(axes, [&](const Axis& tile) {
+              return &tile != &inner && tile.stride == inner.stride &&
+                     lacksGuardOfTile(tile, *pitch, address);
+            }))
+          found.push_back(
+              {Suspicion::Kind::UnguardedTile, address.place, inner.index, *pitch, *pitch});
         if (!pitch || forms_.symbols[*pitch].builtin || !isAlone(inner, axes) ||
             !isAlone(outer, axes))
           continue;
@@ -292,7 +341,7 @@ private:
             !mayBeOffset(address))
           found.push_back({Suspicion::Kind::Inclusive, address.place, inner.index, *pitch, *pitch});
         else if (isFree && inner.bounds.empty() && llvm::is_contained(elsewhere, formOf(*pitch)) &&
-                 !isTested(*pitch, address))
+                 countTestsOf(*pitch, address) == 0)
           found.push_back({Suspicion::Kind::Unguarded, address.place, inner.index, *pitch, *pitch});
       }
     }
@@ -327,15 +376,13 @@ private:
     std::vector<std::pair<Place, Suspicion>> beyond;
     for (const Address& address : forms_.addresses) {
       const Form form = expand(address.form);
-      const auto base = llvm::find_if(form, [&](const auto& term) {
-        return term.first.size() == 1 && forms_.symbols[term.first.front()].kind == Kind::Pointer;
-      });
+      const std::optional<SymbolId> buffer = bufferOf(address);
       const llvm::SmallVector<Axis> axes = axesOf(form, address);
       for (const Axis& axis : axes) {
         const auto shift = form.find(axis.stride);
-        if (base == form.end() || shift == form.end() || axis.scale <= 0 || !isAlone(axis, axes))
+        if (!buffer || shift == form.end() || axis.scale <= 0 || !isAlone(axis, axes))
           continue;
-        const Place place(base->first.front(), axis.index);
+        const Place place(*buffer, axis.index);
         const std::int64_t steps = shift->second / axis.scale;
         if (steps < 0 && llvm::any_of(
                              address.facts,

@@ -19,6 +19,8 @@ struct Suspicion {
     Inclusive,
     /// The kernel tests an index against the length of its row, but not on the way here.
     Unguarded,
+    /// The same for a place in the last tile of a row.
+    UnguardedTile,
     /// The same for a loaded index that it tests for being negative.
     Negative,
     /// The element after the last is used, by a kernel that avoids the one before the first.

@@ -43,7 +43,9 @@ public:
   void mayHaveWritten(eval::ObjectId id) override { mayShareOut_ |= id == 0; }
 
   void deviceAccess(const eval::Access& access) override {
-    mayShareOut_ |= access.kind == eval::AccessKind::Atomic && target(access).isGlobal();
+    const auto* call = clang::dyn_cast<clang::CallExpr>(access.site.statement);
+    mayShareOut_ |= access.kind == eval::AccessKind::Atomic && target(access).isGlobal() &&
+                    (call == nullptr || !call->getType()->isFloatingType());
     if (!write_ && access.kind == eval::AccessKind::Write && target(access).isGlobal() &&
         !access.address.isUniform() &&
         !access.address[evaluation.path().active.first()].is(Scalar::Unknown))
@@ -348,7 +350,7 @@ private:
   std::array<bool, 3> readsThreadIndex_{};
   /// Whether the threads may tell each other apart without `threadIdx`.
   bool hidesThreadIndex_ = false;
-  /// Whether the blocks may get their work by atomics, or in code that is not seen.
+  /// Whether the blocks may get their work by atomics on integers, or in code that is not seen.
   bool mayShareOut_ = false;
 };
 

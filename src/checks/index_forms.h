@@ -59,7 +59,7 @@ struct Symbol {
   /// For what an address holds: that address.
   std::optional<Form> loadedFrom;
   /// For a loop's variable: its value before the first round.
-  Form start;
+  std::optional<Form> start;
   /// The first value of a variable.
   std::optional<Form> definition;
   /// What it is computed from.

@@ -99,6 +99,14 @@ std::string_view describe(eval::Space space) {
   }
 }
 
+bool lacksFactor(const eval::Scalar& part, const eval::Scalar& whole) {
+  // A sum of two equal stand-ins is a small multiple of each by chance.
+  constexpr std::int64_t kSmallestFactor = 24;
+  return !part.is(eval::Scalar::Unknown) && !whole.is(eval::Scalar::Unknown) && part.sources != 0 &&
+         part.sources != whole.sources && (part.sources & ~whole.sources) == 0 && part.bits > 0 &&
+         whole.bits % part.bits == 0 && whole.bits / part.bits >= kSmallestFactor;
+}
+
 std::string_view verbOf(const eval::Access& access) {
   return access.isUpdate ? "updates" : access.kind == eval::AccessKind::Read ? "reads" : "writes";
 }

@@ -135,6 +135,9 @@ using text::counted;
 /// "device memory", "pinned host memory".
 std::string_view describe(eval::Space space);
 
+/// Whether `whole` is `part` times one or more further sizes of the caller's.
+bool lacksFactor(const eval::Scalar& part, const eval::Scalar& whole);
+
 /// "reads", "writes" or "updates".
 std::string_view verbOf(const eval::Access& access);
 

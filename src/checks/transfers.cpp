@@ -4,6 +4,7 @@
 #include "cudals/cuda/evaluator/syntax.h"
 #include "cudals/cuda/source_text.h"
 #include "device_pointers.h"
+#include "extent_syntax.h"
 
 #include "cudals/cuda/attributes.h"
 #include <clang/AST/ASTContext.h>
@@ -180,6 +181,9 @@ private:
     else if (isComparable && excess > 0)
       problem = fmt::format("this runs {} past the {} {}", counted(excess, "byte"), role,
                             reporter.quoted(end.expression));
+    else if (object.allocator == eval::Allocator::CudaDevice && lacksFactor(size, end.span))
+      problem = fmt::format("this count has a factor that the size of the {} {} lacks", role,
+                            reporter.quoted(end.expression));
     for (const std::uint64_t factor : {2, 4, 8, 16})
       if (size.term != 0 && isMultiple(end.span, size, factor))
         problem = fmt::format("this touches {} times as many bytes as the {} {} has", factor, role,
@@ -323,12 +327,21 @@ private:
                              object.allocator == eval::Allocator::NewArray;
     const bool isElementCount =
         wasMeasured && end.pointer.bits == 0 && isMultiple(object.size, given, unit);
-    if (!isElementCount &&
+    if (!isElementCount && !isDistance(count, elementOf(end)) &&
         (!given.isKnown() || given.bits % unit == 0 ||
          isa<IntegerLiteral>(count.IgnoreParenImpCasts()) || !elementOf(end)->isArithmeticType()))
       return true;
     reportElementCount(transfer, count, end);
     return false;
+  }
+
+  /// Whether it is the difference of two pointers to such elements.
+  bool isDistance(const Expr& count, QualType element) const {
+    const auto* difference = dyn_cast<BinaryOperator>(definitionOf(&count));
+    return difference != nullptr && difference->getOpcode() == BO_Sub &&
+           difference->getRHS()->getType()->isPointerType() &&
+           reporter.unit().context().hasSameUnqualifiedType(
+               difference->getRHS()->getType()->getPointeeType(), element);
   }
 
   void reportElementCount(const eval::Transfer& transfer, const Expr& count, const End& end) {
