@@ -167,6 +167,14 @@ private:
           object);
   }
 
+  /// Whatever bound the data gives, it admits the first thread's first round.
+  bool isFirstThreadOutside(const eval::Access& access, std::int64_t end) const {
+    const eval::Path& path = evaluation.path();
+    return path.active.count() == evaluation.block()->threads && path.certain().none() &&
+           path.singledOut.none() && !path.isUnderUnknownGuard && evaluation.branch() <= 1 &&
+           access.address[0].bits >= end;
+  }
+
   void checkExtent(const eval::Access& access, const eval::Object& object) {
     const Scalar& size = object.size;
     const bool isShared = object.space == eval::Space::Shared;
@@ -188,10 +196,11 @@ private:
       return;
     int witness = -1;
     const bool isFixedArray = isShared && size.isKnown();
-    const eval::Lanes lanes = usesStandIn
-                                  ? (isShared ? evaluation.path().certain() : possibleLanes())
-                              : isFixedArray ? admittedLanes()
-                                             : sureLanes();
+    const eval::Lanes lanes =
+        object.isDynamicShared && isFirstThreadOutside(access, end) ? eval::Lanes::firstOf(1)
+        : usesStandIn  ? (isShared ? evaluation.path().certain() : possibleLanes())
+        : isFixedArray ? admittedLanes()
+                       : sureLanes();
     lanes.forEach([&](int lane) {
       const Scalar& address = access.address[lane];
       if (witness < 0 && (address.bits < 0 || address.bits > end - access.size) &&

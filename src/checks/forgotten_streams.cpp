@@ -26,8 +26,8 @@ struct Work {
   bool ordersItself = false;
   /// The same for the launch, whose results need a wait that comes after it.
   bool ordersLaunch = false;
-  /// Whether a launch in another stream follows the transfer, and no wait comes between them.
-  bool overtakesTransfer = false;
+  /// Whether a launch in another stream follows the first of either, and no wait comes between.
+  bool isOvertaken = false;
   bool asksPyTorch = false;
   /// The first stream of its other work that it gets from a member or from a parameter's.
   const Expr* borrowed = nullptr;
@@ -117,7 +117,7 @@ Work workOf(const FunctionDecl& function, const ParmVarDecl* stream) {
                                       Operation::MakeStreamWait},
                                      known->operation));
     work.ordersItself |= waits;
-    isAwaited |= waits && (work.transfer != nullptr || set != nullptr);
+    isAwaited |= waits && (work.launch != nullptr || work.transfer != nullptr || set != nullptr);
     const bool copiesBack = known && known->operation == Operation::Copy && !known->stream;
     work.ordersLaunch |= work.launch != nullptr && (waits || (copiesBack && work.ordersItself));
     const std::optional<cuda::LaunchSyntax> launch = cuda::asLaunch(*call);
@@ -134,8 +134,8 @@ Work workOf(const FunctionDecl& function, const ParmVarDecl* stream) {
         work.launch = call;
       if (!work.transfer && !isInDefault)
         work.transfer = set;
-      work.overtakesTransfer |=
-          work.transfer != nullptr && !isInDefault && !isAwaited && !testsStream;
+      work.isOvertaken |= (work.launch != nullptr || work.transfer != nullptr) && !isInDefault &&
+                          !isAwaited && !testsStream;
     } else if (name == "getDefaultCUDAStream" && !work.transfer) {
       work.transfer = call;
     } else if (name == "cudaMemset" && !set) {
@@ -188,8 +188,7 @@ void findForgottenStreams(Reporter& reporter, Functions functions) {
                                 : work.transfer || !hasUnboundHandle ? work.transfer
                                                                      : work.algebra;
     if (forgotten == nullptr ||
-        (forgotten == work.launch ? work.ordersLaunch
-                                  : work.ordersItself && !work.overtakesTransfer))
+        (!work.isOvertaken && (forgotten == work.launch ? work.ordersLaunch : work.ordersItself)))
       continue;
     const std::string name = stream      ? stream->getName().str()
                              : isCallers ? cuda::sourceText(reporter.unit(), *work.borrowed)

@@ -274,6 +274,11 @@ private:
     return sizes.size() == 1 ? std::optional(sizes.front()) : std::nullopt;
   }
 
+  bool isInTileOf(SymbolId length, const Axis& axis, const Address& address) const {
+    return llvm::any_of(address.facts,
+                        [&](const Fact& round) { return tiledBy(round, axis) == length; });
+  }
+
   /// Of the tests on the way to the address: those that may have to do with the symbol.
   std::ptrdiff_t countTestsOf(SymbolId symbol, const Address& address) const {
     return llvm::count_if(address.facts, [&](const Fact& fact) {
@@ -341,7 +346,7 @@ private:
             !mayBeOffset(address))
           found.push_back({Suspicion::Kind::Inclusive, address.place, inner.index, *pitch, *pitch});
         else if (isFree && inner.bounds.empty() && llvm::is_contained(elsewhere, formOf(*pitch)) &&
-                 countTestsOf(*pitch, address) == 0)
+                 countTestsOf(*pitch, address) == (isInTileOf(*pitch, inner, address) ? 1 : 0))
           found.push_back({Suspicion::Kind::Unguarded, address.place, inner.index, *pitch, *pitch});
       }
     }

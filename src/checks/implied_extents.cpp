@@ -188,7 +188,8 @@ private:
         continue;
       // Where several share an element, the last one is there for a part of them too.
       const std::int64_t sharers = axis == 0 ? buffer.sharers : 1;
-      if (move * sharers % step != 0)
+      // What a whole row of the block shares is an entry of a table with one for each block.
+      if (move * (sharers < block.shape[0] ? sharers : 1) % step != 0)
         return std::nullopt;
       // A thread that takes several elements may count on their number being a multiple of that.
       const std::int64_t slack = std::max<std::int64_t>(step / block.shape[axis], 1) - 1;

@@ -115,9 +115,10 @@ public:
     // An update is a fault as soon as two threads come to it, which a test of bounds allows.
     const bool updates = access.isUpdate && access.kind == AccessKind::Write;
     const bool isInShared = target(access).space == eval::Space::Shared;
-    if (!isInShared && !llvm::is_contained({Usual, SmallSizes}, evaluation.launch()->scenario))
+    if (!isInShared &&
+        !llvm::is_contained({Usual, SmallSizes, ChosenData}, evaluation.launch()->scenario))
       return;
-    if (evaluation.launch()->scenario == ChosenData && !isInside(access))
+    if (evaluation.launch()->scenario == ChosenData && isInShared && !isInside(access))
       return log_.rejectBlock();
     hasMet_ |= isInShared || access.kind == AccessKind::Atomic;
     hasReadApart_ |= access.kind == AccessKind::Read && !access.address.isUniform();
@@ -151,7 +152,7 @@ public:
     };
     if (isShared && first.is(Scalar::Varies) &&
         access.address.isUniform() != first.is(Scalar::Indexed))
-      (lanes & path.certain()).forEach([&](int lane) { visitLoaded(access, touchBy(lane)); });
+      lanes.forEach([&](int lane) { visitLoaded(access, touchBy(lane)); });
     if (access.address.isUniform() && first.is(Scalar::Unknown) && !first.is(Scalar::Varies) &&
         access.kind == AccessKind::Read)
       loadedIndices_.readOnePlace(access, touchBy(lanes.first()), lanes.count());

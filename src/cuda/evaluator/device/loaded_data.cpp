@@ -26,15 +26,16 @@ std::optional<Value> DeviceRun::chooseData(const Value& address, QualType type) 
   const int first = firstActive();
   const ObjectId id = address[first].object;
   if (length == 0 || !type->isIntegerType() || type->isEnumeralType() || size < 4 ||
-      type.isVolatileQualified() || address[first].is(Scalar::Unknown) || address[first].bits < 0 ||
+      type.isVolatileQualified() || address[first].is(Scalar::Varies) || address[first].bits < 0 ||
       (activeCount_ > 1 &&
        !(path_.active.has(first + 1) && address[first + 1].bits == address[first].bits)))
     return std::nullopt;
   firstChosen_ = firstChosen_ != 0 ? firstChosen_ : id;
   return map(address, [&](const Scalar& place) {
-    return Scalar{.bits = length * (place.bits / size % kPeriod + (id == firstChosen_ ? 1 : 2)),
-                  .term = mix(place.bits, id) | 1,
-                  .flags = static_cast<std::uint8_t>(Scalar::Assumed | place.flags)};
+    return Scalar{
+        .bits = length * (place.bits / size % kPeriod + (id == firstChosen_ ? 1 : 2)),
+        .term = (place.is(Scalar::Unknown) ? digest(place) : mix(place.bits, id)) | 1,
+        .flags = static_cast<std::uint8_t>(Scalar::Assumed | (place.flags & Scalar::FromBlockIdx))};
   });
 }
 

@@ -152,7 +152,7 @@ private:
   // other_scenarios.cpp
   static std::optional<bool> chooseMissingBlock(Launch launch, LaunchSizes& sizes);
   void runSecondRound(Launch launch, llvm::ArrayRef<Value> arguments, const LaunchSizes& sizes,
-                      const LaunchSummary& usual);
+                      const LaunchSummary& usual, int axis);
   void runOtherSizes(Launch launch, llvm::ArrayRef<Value> arguments, const LaunchSizes& sizes,
                      const LaunchSummary& usual, std::uint16_t withTails);
   void runLargerQuotients(Launch launch, llvm::ArrayRef<Value> arguments, const LaunchSizes& sizes,

@@ -69,21 +69,21 @@ std::optional<bool> HostRun::chooseMissingBlock(Launch launch, LaunchSizes& size
 /// A barrier that is missing between two rounds of a grid-stride loop shows only in the second, and
 /// so does a missing loop.
 void HostRun::runSecondRound(Launch launch, ArrayRef<Value> arguments, const LaunchSizes& sizes,
-                             const LaunchSummary& usual) {
+                             const LaunchSummary& usual, int axis) {
   launch.scenario = Scenario::SecondRound;
-  Scalar blocks = usual.launch.grid[0];
+  Scalar blocks = usual.launch.grid[axis];
   if (!launch.kernel || blocks.is(Scalar::Unknown) ||
-      (blocks.isKnown() && !program.maySynchronize(*launch.kernel)))
+      ((blocks.isKnown() || axis > 0) && !program.maySynchronize(*launch.kernel)))
     return;
   // A fixed grid does not tell what a block takes, so each thread may take several elements.
-  const std::int64_t least = blocks.known().value_or(0) * usual.launch.block[0].bits * kGrowth;
+  const std::int64_t least = blocks.known().value_or(0) * usual.launch.block[axis].bits * kGrowth;
   for (std::int64_t size = kUsualSize * kGrowth; size < kLargestForSecondRound; size *= kGrowth) {
     if (size < least)
       continue;
     LaunchSizes larger = sizes;
     if (!larger.enlarge(usual.given, {size}))
       continue;
-    const Scalar before = std::exchange(blocks, larger.resolve(launch.grid[0]));
+    const Scalar before = std::exchange(blocks, larger.resolve(launch.grid[axis]));
     if (blocks.bits != before.bits)
       continue;
     LaunchSummary summary = summarize(launch, arguments, larger);
@@ -241,7 +241,9 @@ void HostRun::runOtherScenarios(Launch launch, ArrayRef<Value> arguments, Launch
     uses = runScenario(usual, sizes).uses;
   if (world.options.isRagged)
     return;
-  runSecondRound(launch, arguments, sizes, usual);
+  for (int axis = 0; axis < 3; ++axis)
+    if (axis == 0 || sizes.hasChoice(launch.grid[axis]))
+      runSecondRound(launch, arguments, sizes, usual, axis);
   runLargerQuotients(launch, arguments, sizes, usual, uses.smallDividends);
   runOtherSizes(launch, arguments, sizes, usual, uses.withTails);
   runOddMultiples(launch, arguments, sizes, usual);

@@ -40,10 +40,18 @@ void announceAsyncCopy(DeviceRun& run, const GCCAsmStmt& statement,
   else if (const std::optional<std::int64_t> bytes =
                instruction.has("bulk") ? operand(2).value_or(kSmallestBulkCopy) : operand(2);
            bytes && !isConditional && !instruction.isPredicated() && !addresses.empty() &&
-           !addresses.front().contains('+'))
+           !addresses.front().contains('+')) {
+    // A fourth operand may say that less is read.
+    if (!instruction.has("bulk") && instruction.operands.size() == 3 &&
+        !addresses.back().contains('+'))
+      run.announce({.site = run.siteOf(&statement),
+                    .address = ptxOperandOf(statement, addresses.back(), inputs),
+                    .size = *bytes,
+                    .alignment = *bytes});
     run.notify(&Observer::asyncCopy,
                Access{run.siteOf(&statement), AccessKind::Write,
                       ptxOperandOf(statement, addresses.front(), inputs), *bytes});
+  }
 }
 
 /// The number of a `bar.sync` that waits for just those of the active threads which name it.

@@ -192,6 +192,10 @@ std::vector<std::int64_t> InputChoice::candidatesFor(NodeId input, const Constra
     if (const std::int64_t bound = valueOf(leaf).value_or(0); bound >= least && bound <= most)
       candidates.insert(candidates.end(), {bound, bound > 0 ? (present / bound + 1) * bound : 0});
 
+  // For a test such as `(n & (n - 1)) == 0`.
+  if (present > 0 && graph_->find(broken.node, BO_And))
+    candidates.push_back(static_cast<std::int64_t>(llvm::NextPowerOf2(present)));
+
   const llvm::SaveAndRestore restored(values_);
   const auto holdsAt = [&](std::int64_t value) {
     values_[input] = value;

@@ -202,6 +202,11 @@ bool LaunchSizes::choosesConstant(const Scalar& value) const {
   return true;
 }
 
+bool LaunchSizes::hasChoice(const Scalar& value) const {
+  const std::optional<NodeId> node = nodeOf(value);
+  return node && graph_[*node].kind == Kind::Choice;
+}
+
 std::uint16_t LaunchSizes::limitedSources() const {
   std::uint16_t sources = 0;
   for (const auto& [input, value] : choice_.values())

@@ -34,6 +34,8 @@ public:
   bool isForced(const Scalar& value) const;
   /// Whether the sizes choose a constant for the value, as `min(n, 1024)` is one for a large `n`.
   bool choosesConstant(const Scalar& value) const;
+  /// Whether the value is one of two, as one is that is held to a limit.
+  bool hasChoice(const Scalar& value) const;
   /// The stand-ins whose values are the largest that a test against a constant lets through.
   std::uint16_t limitedSources() const;
   /// What `value` is for the sizes. An unknown that no condition speaks of stays as it is.

@@ -174,7 +174,9 @@ std::optional<LaunchSizes> LaunchSizes::withUnevenSizes(ArrayRef<Scalar> values,
         : differ     ? kLongUnevenSize
                      : kUnevenSize;
     const bool isOdd = (graph_[input].scalar.sources & odd) != 0 && !start_.hasDivisor(input);
-    uneven.choice_.suggest(input, isOdd ? size + kTail : size);
+    // A block that takes a few rows gets half of them.
+    const std::int64_t tail = isOdd ? kTail : step > 1 && size % step == 0 ? step / 2 : 0;
+    uneven.choice_.suggest(input, size + tail);
   }
   if (leaves.size() < (differ ? 2 : 1) || !uneven.choice_.meetConditions())
     return std::nullopt;
