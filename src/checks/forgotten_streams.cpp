@@ -117,7 +117,8 @@ Work workOf(const FunctionDecl& function, const ParmVarDecl* stream) {
                                       Operation::MakeStreamWait},
                                      known->operation));
     work.ordersItself |= waits;
-    isAwaited |= waits && (work.launch != nullptr || work.transfer != nullptr || set != nullptr);
+    isAwaited |= (waits || (known && known->operation == Operation::RecordEvent)) &&
+                 (work.launch != nullptr || work.transfer != nullptr || set != nullptr);
     const bool copiesBack = known && known->operation == Operation::Copy && !known->stream;
     work.ordersLaunch |= work.launch != nullptr && (waits || (copiesBack && work.ordersItself));
     const std::optional<cuda::LaunchSyntax> launch = cuda::asLaunch(*call);

@@ -99,3 +99,13 @@ __global__ void prefetch(const float4* in, float4* out, int count) { // partly
 void copyVectors(const float4* in, float4* out, int count) {
   prefetch<<<(count + 63) / 64, 64>>>(in, out, count);
 }
+
+// The events put the default stream's half between the caller's work before and after.
+void centreHalves(float* rows, cudaStream_t stream, cudaEvent_t forked, cudaEvent_t joined) {
+  cudaEventRecord(forked, stream);
+  cudaStreamWaitEvent(0, forked);
+  centreRows<<<1, 64>>>(rows, 1);
+  cudaEventRecord(joined, 0);
+  centreRows<<<1, 64, 0, stream>>>(rows + 64, 1);
+  cudaStreamWaitEvent(stream, joined);
+}
