@@ -22,9 +22,10 @@ namespace eval = cuda::evaluator;
 constexpr int kMostExpressions = 20'000;
 constexpr int kDeepestCall = 5;
 constexpr int kDeepestNesting = 200;
-/// No address of a few axes has more, or longer ones.
-constexpr std::size_t kMostTerms = 16;
-constexpr std::size_t kMostFactors = 8;
+/// Each address is compared with all others and with its tests, and so is each division.
+constexpr std::size_t kMostAddresses = 256;
+constexpr std::size_t kMostFacts = 32;
+constexpr std::size_t kMostDivisions = 128;
 
 /// Whether the statement ends in a jump, so that what follows it runs only if it did not.
 bool leaves(const Stmt* statement) {
@@ -74,6 +75,11 @@ public:
 
 private:
   Symbol& symbolOf(const Form& single) { return forms_.symbols[single.rbegin()->first.front()]; }
+
+  bool isSpent() const {
+    return expressions_ > kMostExpressions || nesting_ > kDeepestNesting ||
+           forms_.addresses.size() >= kMostAddresses || forms_.divisions.size() >= kMostDivisions;
+  }
 
   Form add(Symbol symbol) {
     forms_.symbols.push_back(std::move(symbol));
@@ -161,7 +167,7 @@ private:
 
   void execute(const Stmt* statement) {
     const llvm::SaveAndRestore nested(nesting_, nesting_ + 1);
-    if (statement == nullptr || expressions_ > kMostExpressions || nesting_ > kDeepestNesting)
+    if (statement == nullptr || isSpent())
       return;
     if (const auto* expression = dyn_cast<Expr>(statement)) {
       evaluate(expression);
@@ -236,13 +242,12 @@ private:
 
   Form evaluate(const Expr* expression) {
     const llvm::SaveAndRestore nested(nesting_, nesting_ + 1);
-    if (expression == nullptr || ++expressions_ > kMostExpressions || nesting_ > kDeepestNesting)
+    ++expressions_;
+    if (expression == nullptr || isSpent())
       return opaque({});
     expression = expression->IgnoreParens();
     Form value = evaluateKind(*expression);
-    if (value.size() > kMostTerms ||
-        llvm::any_of(llvm::make_first_range(value),
-                     [](const Factors& factors) { return factors.size() > kMostFactors; }))
+    if (!isSmall(value))
       return opaque(value);
     if (symbolIn(value) && value.size() == 1 && isa<DeclRefExpr, MemberExpr>(expression) &&
         symbolOf(value).name == nullptr)
@@ -299,7 +304,7 @@ private:
 
   /// Returns the value that is there.
   Form access(const Expr& place, Form address, bool isAccessed = true) {
-    if (has(address, Kind::Pointer))
+    if (has(address, Kind::Pointer) && facts_.size() <= kMostFacts)
       forms_.addresses.push_back({&place, address, facts_, isAccessed});
     return add({.loadedFrom = std::move(address)});
   }
@@ -415,6 +420,8 @@ private:
     constexpr std::int64_t kLongestShift = 31;
     if (op == BO_Assign || op == BO_Comma)
       return right;
+    if (place.getType()->isFloatingType())
+      return opaque({left, right});
     if (op == BO_Add || op == BO_Sub)
       return sum(left, right, op == BO_Add ? 1 : -1);
     if (op == BO_Mul)

@@ -1,6 +1,5 @@
 #include "index_forms.h"
 
-#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SetVector.h>
 
 namespace cudals::checks::forms {
@@ -46,6 +45,14 @@ std::int64_t constantOf(const Form& form) {
   return constant != form.end() ? constant->second : 0;
 }
 
+bool isSmall(const Form& form) {
+  constexpr std::size_t kMostTerms = 16;
+  constexpr std::size_t kMostFactors = 8;
+  return form.size() <= kMostTerms &&
+         llvm::all_of(llvm::make_first_range(form),
+                      [](const Factors& factors) { return factors.size() <= kMostFactors; });
+}
+
 std::optional<SymbolId> symbolIn(const Form& form) {
   if (form.size() != (form.contains({}) ? 2 : 1))
     return std::nullopt;
@@ -66,6 +73,11 @@ llvm::SmallVector<Form> KernelForms::boundsOf(SymbolId symbol, llvm::ArrayRef<Fa
         bounds.push_back(sum(sum(limit, constantForm(constantOf(bound))), constantForm(-1)));
   }
   return bounds;
+}
+
+std::optional<SymbolId> KernelForms::sizeIn(const Form& form) const {
+  const std::optional<SymbolId> size = form.size() == 1 ? symbolIn(form) : std::nullopt;
+  return size && symbols[*size].kind == Symbol::Kind::Given ? size : std::nullopt;
 }
 
 bool KernelForms::restsOn(const Form& form, SymbolId symbol) const {

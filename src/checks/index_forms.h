@@ -3,6 +3,7 @@
 #include "cudals/cuda/attributes.h"
 
 #include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallVector.h>
 
 #include <map>
@@ -35,6 +36,8 @@ Form constantForm(std::int64_t value);
 Form sum(Form left, const Form& right, std::int64_t scale = 1);
 Form product(const Form& left, const Form& right);
 std::int64_t constantOf(const Form& form);
+/// Whether it has no more terms, and no longer ones, than an address of a few axes.
+bool isSmall(const Form& form);
 /// The symbol that the form is, apart from its constant.
 std::optional<SymbolId> symbolIn(const Form& form);
 
@@ -97,6 +100,8 @@ struct Division {
 struct KernelForms {
   /// What the symbol is less than, there.
   llvm::SmallVector<Form> boundsOf(SymbolId symbol, llvm::ArrayRef<Fact> facts) const;
+  /// The given size that the form is.
+  std::optional<SymbolId> sizeIn(const Form& form) const;
   /// Whether `form` is computed from the symbol.
   bool restsOn(const Form& form, SymbolId symbol) const;
 

@@ -56,6 +56,12 @@ __global__ void firstColumns(const float* in, float* out, int columns, int kept)
     out[size_t(blockIdx.x) * kept + x] = in[size_t(blockIdx.x) * columns + x] / sum;
 }
 
+__global__ void cutBand(const float* in, float* band, int side, int first, int end) {
+  const int x = first + threadIdx.x;
+  for (int y = 0; y < side && x < end; ++y)
+    band[y * side + x - first] = in[x];
+}
+
 __global__ void pairSums(const float* a, const float* b, float* out, int aCount, int bCount) {
   for (int pair = threadIdx.x; pair < aCount * bCount; pair += blockDim.x)
     out[pair] = a[pair / aCount] + b[pair % bCount]; // expect: global-out-of-bounds
@@ -147,13 +153,14 @@ __global__ void smoothToEnd(const float* in, float* out, int count) {
     out[place] = in[place - 1] + in[place] + in[place + 1]; // expect: global-out-of-bounds
 }
 
-void run(const float* in, float* out, int* numbers, bool* flags, int width, int height) {
+void run(const float* in, float* out, int* numbers, bool* flags, int width, int height, int depth) {
   const dim3 tiles((width + 15) / 16, (height + 15) / 16);
   transposeFaulty<<<tiles, dim3(16, 16)>>>(in, out, width, height);
   transpose<<<tiles, dim3(16, 16)>>>(in, out, width, height);
   poolBoxes<<<8, 1>>>(in, reinterpret_cast<int4*>(numbers), out, {width, height});
   copyCorner<<<1, dim3(16, 16)>>>(in, out, width, height);
   firstColumns<<<8, 64>>>(in, out, width, height);
+  cutBand<<<1, 64>>>(in, out, width, depth, height);
   pairSums<<<1, 64>>>(in, in, out, width, height);
   addBias<<<1, 64>>>(out, in, width, height, *flags);
   markEnds<<<(width + 63) / 64, 64>>>(numbers, flags, width);
