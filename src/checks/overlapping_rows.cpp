@@ -16,16 +16,7 @@ class OverlappingRows : public Check {
 public:
   using Check::Check;
 
-  void launchBegins(const eval::Launch&) override {
-    layouts_.clear();
-    guardsOfX_ = 0;
-  }
-
-  void comparison(const eval::Comparison& comparison) override {
-    if (const eval::Lanes& lanes = evaluation.path().active;
-        lanes.has(0) && lanes.has(1) && comparison.less[1].bits == comparison.less[0].bits + 1)
-      guardsOfX_ |= comparison.greater.uniform().sources;
-  }
+  void launchBegins(const eval::Launch&) override { layouts_.clear(); }
 
   void deviceAccess(const eval::Access& access) override {
     const eval::Block& block = *evaluation.block();
@@ -100,19 +91,10 @@ private:
                                   "writes too, and so meets one of the next row{}",
                                   reporter.quoted(site.statement), counted(pitch, "element"),
                                   furthest, reporter.inLaunch(sources)));
-    else if (sources != 0 && sources == height && width != 0 && guardsOfX_ == width &&
-             (width & height) == 0 && pitch == launch.roundings[1].count &&
-             launch.roundings[0].step != 0)
-      reporter.report(CheckId::GlobalRace, site,
-                      fmt::format("the rows of {} are as far apart as the grid is high, so they "
-                                  "overlap where it is wider than that{}",
-                                  reporter.quoted(site.statement), reporter.inLaunch()));
   }
 
   /// As the first block shows them.
   llvm::MapVector<const clang::Stmt*, Layout> layouts_;
-  /// The stand-in sizes that an index along x is compared with.
-  std::uint16_t guardsOfX_ = 0;
 };
 
 } // namespace

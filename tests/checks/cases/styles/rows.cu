@@ -21,7 +21,7 @@ void brightenImage(const float* image, float* out) {
 
 __global__ void paintByHeight(float* image, int width, int height) {
   const int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
-  if (x < width && y < height) image[size_t(y) * height + x] = x; // expect: global-race
+  if (x < width && y < height) image[size_t(y) * height + x] = x; // expect: global-out-of-bounds
 }
 __global__ void paint(float* image, int width, int height) {
   const int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
