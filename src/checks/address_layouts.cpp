@@ -42,6 +42,10 @@ public:
         layout.axes.push_back(std::move(*axis));
       }
     for (Axis& axis : layout.axes) {
+      const Symbol& index = forms_.symbols[axis.index];
+      axis.parts = axis.value.size() > 1
+                       ? axis.value
+                       : expand(index.definition.value_or(index.start.value_or(axis.value)));
       axis.onlyBound = onlyBoundOf(axis, address);
       if (const auto shift = form.find(axis.stride); shift != form.end() && axis.scale > 0)
         axis.shift = llvm::divideFloorSigned(shift->second, axis.scale);

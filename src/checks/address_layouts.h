@@ -10,6 +10,8 @@ struct Axis {
   SymbolId index = 0;
   /// The index, or the sum of several that it stands for.
   Form value;
+  /// What that is made of: its variable's definition, or the start of its loop.
+  Form parts;
   Factors stride;
   std::int64_t scale = 0;
   /// What the value is less than, at this address.

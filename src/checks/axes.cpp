@@ -19,7 +19,12 @@ class Axes : public Check {
 public:
   explicit Axes(Reporter& findings) : Check(findings, {Usual, GuessedBlock}) {}
 
-  void launchBegins(const eval::Launch&) override { inKernel_ = {}; }
+  void launchBegins(const eval::Launch&) override {
+    inKernel_ = {};
+    hasRun_ = false;
+  }
+
+  void blockBegins() override { hasRun_ = true; }
 
   void deviceAccess(const eval::Access& access) override {
     if (inKernel_)
@@ -33,7 +38,7 @@ public:
 
   void launchEnds() override {
     const eval::Launch& launch = *evaluation.launch();
-    if (!inKernel_ || launch.standInsRejected ||
+    if (!hasRun_ || launch.standInsRejected ||
         reporter.hasReportedInKernel(CheckId::GlobalOutOfBounds) ||
         reporter.hasReportedInKernel(CheckId::GlobalRace))
       return;
@@ -47,7 +52,7 @@ public:
     const auto first = llvm::find_if(
         kernel.found, [&](const Suspicion& each) { return mayOccur(each, kernel.forms); });
     if (first != kernel.found.end())
-      reporter.report(CheckId::GlobalOutOfBounds, {first->place, inKernel_.call},
+      reporter.report(CheckId::GlobalOutOfBounds, siteOf(*first->place),
                       describe(*first, kernel.forms));
   }
 
@@ -56,6 +61,14 @@ private:
     KernelForms forms;
     std::vector<Suspicion> found;
   };
+
+  /// For the stand-in sizes, a kernel may access nothing, and then its call is not known.
+  eval::Site siteOf(const clang::Expr& place) const {
+    const eval::Site& launch = evaluation.launch()->site;
+    if (inKernel_)
+      return {&place, inKernel_.call};
+    return reporter.unit().isInFile(place.getBeginLoc()) ? eval::Site{&place, launch.call} : launch;
+  }
 
   Scalar valueOf(const Symbol& size) const {
     const eval::Launch& launch = *evaluation.launch();
@@ -73,6 +86,8 @@ private:
   }
 
   bool mayOccur(const Suspicion& suspicion, const KernelForms& forms) const {
+    if (suspicion.kind == Suspicion::Kind::Padding)
+      return !valueOf(forms.symbols[suspicion.bound]).isNull();
     if (suspicion.bound == suspicion.room)
       return true;
     const clang::Expr* length = forms.symbols[suspicion.room].name;
@@ -136,6 +151,9 @@ private:
       return fmt::format(
           "the loop guards its last tile against {}, but not before {}, which goes past its row",
           bound, reporter.quoted(suspicion.place));
+    case Suspicion::Kind::Padding:
+      return fmt::format("{} is moved by {}, but only one end of its axis is guarded before {}",
+                         index, bound, reporter.quoted(suspicion.place));
     case Suspicion::Kind::Negative:
       return fmt::format("the kernel tests {} for being negative, but not before it uses it in {}",
                          index, reporter.quoted(suspicion.place));
@@ -149,6 +167,7 @@ private:
   std::map<const clang::FunctionDecl*, Kernel> kernels_;
   /// A place in the kernel's own body, once the launch has come to an access.
   eval::Site inKernel_;
+  bool hasRun_ = false;
 };
 
 } // namespace

@@ -81,6 +81,18 @@ const Expr* streamOfWork(const CallExpr& call, const cuda::KnownCall* known) {
   return stream != call.arg_end() && leavesOutStream(call) == false ? *stream : nullptr;
 }
 
+/// A transfer without a stream, or any call that is given PyTorch's default stream.
+bool isLeftInDefaultStream(const CallExpr& call, const cuda::KnownCall* known) {
+  return (known != nullptr && known->touchesMemory() && known->stream &&
+          cuda::writtenArgument(call, *known->stream) == nullptr) ||
+         (!isa<CXXOperatorCallExpr>(call) &&
+          llvm::any_of(call.arguments(), [](const Expr* argument) {
+            const auto* source = dyn_cast<CallExpr>(argument->IgnoreUnlessSpelledInSource());
+            return eval::isStream(argument->getType()) && source != nullptr &&
+                   eval::identifierOf(source->getDirectCallee()) == "getDefaultCUDAStream";
+          }));
+}
+
 bool launches(const Stmt& code) {
   return eval::hasPart(&code, [&](const Stmt& part) {
     const auto* call = dyn_cast<CallExpr>(&part);
@@ -137,12 +149,9 @@ Work workOf(const FunctionDecl& function, const ParmVarDecl* stream) {
         work.transfer = set;
       work.isOvertaken |= (work.launch != nullptr || work.transfer != nullptr) && !isInDefault &&
                           !isAwaited && !testsStream;
-    } else if (name == "getDefaultCUDAStream" && !work.transfer) {
-      work.transfer = call;
     } else if (name == "cudaMemset" && !set) {
       set = call;
-    } else if (!work.transfer && known && known->touchesMemory() && known->stream &&
-               cuda::writtenArgument(*call, *known->stream) == nullptr) {
+    } else if (!work.transfer && isLeftInDefaultStream(*call, known)) {
       work.transfer = call;
     } else if (!known) {
       if (const std::optional<bool> isLeftOut = leavesOutStream(*call)) {

@@ -43,7 +43,8 @@ Fact orderOf(const BinaryOperator& test, bool holds, const Form& left, const For
       holds ? test.getOpcode() : BinaryOperator::negateComparisonOp(test.getOpcode());
   const bool descends = op == BO_GT || op == BO_GE;
   return {descends ? right : left,
-          sum(descends ? left : right, constantForm(op == BO_LE || op == BO_GE ? 1 : 0)), true};
+          sum(descends ? left : right, constantForm(op == BO_LE || op == BO_GE ? 1 : 0)), true,
+          test.getLHS()->getType()->isUnsignedIntegerType()};
 }
 
 /// Also as a block of cooperative groups gives them.

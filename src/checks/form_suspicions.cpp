@@ -1,6 +1,7 @@
 #include "form_suspicions.h"
 
 #include "address_layouts.h"
+#include "cudals/cuda/evaluator/syntax.h"
 
 #include <clang/AST/Expr.h>
 
@@ -26,6 +27,7 @@ public:
         if (!axis.isAlone)
           continue;
         checkSign(axis, *layout.address);
+        checkPadding(axis, layout);
         checkEnd(axis, *layout.address);
         checkTile(axis, *layout.address);
       }
@@ -159,6 +161,54 @@ private:
         llvm::is_contained(forms_.boundsOf(axis.index, forms_.guards), constantForm(0)) &&
         countTestsOf(axis.index, address) == 0)
       add(Negative, address, axis, axis.index);
+  }
+
+  /// The size that is taken off the index, if it is named like the padding of a filter.
+  std::optional<SymbolId> paddingOf(const Axis& axis) const {
+    for (const auto& [factors, coefficient] : axis.parts)
+      if (const Symbol* size = factors.size() == 1 ? &forms_.symbols[factors.front()] : nullptr;
+          size != nullptr && coefficient == -1 && size->kind == Symbol::Kind::Given &&
+          size->name != nullptr &&
+          cuda::evaluator::identifierOf(cuda::evaluator::holderNamedBy(*size->name))
+              .contains_insensitive("pad"))
+        return factors.front();
+    return std::nullopt;
+  }
+
+  /// Whether a test, or the start of a loop, may keep the index from being negative.
+  bool mayHaveFloor(const Axis& axis, SymbolId padding, const Address& address) const {
+    const auto holdsUp = [&](SymbolId id) {
+      const Symbol& symbol = forms_.symbols[id];
+      return symbol.kind == Symbol::Kind::Index &&
+             ((id != axis.index && forms_.restsOn(symbol.start.value_or(Form()), padding)) ||
+              llvm::any_of(address.facts, [&](const Fact& fact) {
+                if (fact.isOrder && forms_.restsOn(fact.less, axis.index))
+                  return fact.isUnsigned;
+                return forms_.restsOn(fact.isOrder ? fact.greater : fact.less, id);
+              }));
+    };
+    return holdsUp(axis.index) ||
+           llvm::any_of(llvm::make_first_range(axis.parts),
+                        [&](const Factors& factors) { return llvm::any_of(factors, holdsUp); });
+  }
+
+  /// A window that is moved by the padding hangs over both ends. A causal one has no far end to
+  /// guard, so it takes another axis with both guards to show that one is missing.
+  void checkPadding(const Axis& axis, const Layout& layout) {
+    const Address& address = *layout.address;
+    const std::optional<SymbolId> padding = paddingOf(axis);
+    if (!padding)
+      return;
+    const auto isGuardedTwice = [&](const Axis& other) {
+      const std::optional<SymbolId> own = paddingOf(other);
+      return own && !other.bounds.empty() && mayHaveFloor(other, *own, address);
+    };
+    const auto mayCap = [&](const Fact& fact) { return forms_.restsOn(fact.less, axis.index); };
+    if (mayHaveFloor(axis, *padding, address)
+            ? axis.bounds.empty() && llvm::none_of(address.facts, mayCap) &&
+                  llvm::any_of(layout.axes, isGuardedTwice)
+            : !axis.bounds.empty())
+      add(Padding, address, axis, *padding);
   }
 
   /// Neither a number of rows nor the next entry of a table of offsets is the last index.

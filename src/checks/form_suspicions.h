@@ -23,6 +23,8 @@ struct Suspicion {
     UnguardedTile,
     /// The same for a loaded index that it tests for being negative.
     Negative,
+    /// An index from which the padding is taken is guarded at one end only.
+    Padding,
     /// The element after the last is used, by a kernel that avoids the one before the first.
     Neighbour,
   };

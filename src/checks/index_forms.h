@@ -76,6 +76,8 @@ struct Fact {
   Form less;
   Form greater;
   bool isOrder = false;
+  /// Whether it keeps negative numbers out too.
+  bool isUnsigned = false;
 };
 
 struct Address {

@@ -210,3 +210,11 @@ void unguardedElsewhere(at::Tensor count) {
   launchElsewhere(count.data_ptr<int>(), c10::cuda::getCurrentCUDAStream()); // expect: torch-device-guard
 }
 void guardedByHelper(at::Tensor count) { launchOnDevice(count.data_ptr<int>(), count.get_device()); }
+
+void clearIn(cudaStream_t stream, float* data);
+void clearInBoth(at::Tensor in) {
+  const c10::cuda::CUDAGuard guard(in.device());
+  if (c10::cuda::getCurrentCUDAStream() == c10::cuda::getDefaultCUDAStream())
+    return;
+  clearIn(c10::cuda::getDefaultCUDAStream(), in.data_ptr<float>()); // expect: torch-stream
+}
