@@ -38,9 +38,7 @@ public:
     if (object.space == eval::Space::Shared ||
         evaluation.launch()->scenario != eval::Scenario::OtherSizes)
       checkExtent(access, object);
-    if (object.isGlobal() && evaluation.launch()->scenario != OtherSizes &&
-        evaluation.launch()->site && !evaluation.launch()->standInsRejected &&
-        evaluation.branch() <= 1 && !reporter.hasReportedInKernel(CheckId::GlobalOutOfBounds))
+    if (object.isGlobal() && object.origin && evaluation.launch()->scenario != OtherSizes)
       checkMissingAxis(access, object);
   }
 
@@ -151,12 +149,13 @@ private:
   /// The launcher's own buffer ends where the second block along an axis starts, whatever the
   /// sizes.
   void checkMissingAxis(const eval::Access& access, const eval::Object& object) {
-    const Scalar& size = object.size;
     const eval::Dim3& index = evaluation.block()->index;
-    const Scalar& address = access.address[0];
-    if (object.allocator != eval::Allocator::None && object.origin && size.is(Scalar::Assumed) &&
-        index[0] + index[1] + index[2] == 1 && evaluation.path().active.has(0) &&
-        address.sameAs(Scalar{.bits = size.bits, .term = size.term, .object = targetId(access)}))
+    Scalar end = object.size;
+    end.object = targetId(access);
+    if (object.allocator != eval::Allocator::None && end.is(Scalar::Assumed) &&
+        access.address[0].sameAs(end) && index[0] + index[1] + index[2] == 1 &&
+        evaluation.path().active.has(0) && !evaluation.launch()->standInsRejected &&
+        evaluation.branch() <= 1 && !reporter.hasReportedInKernel(CheckId::GlobalOutOfBounds))
       reporter.noteObject(
           reporter.report(
               CheckId::GlobalOutOfBounds, access.site,

@@ -193,42 +193,47 @@ private:
     return false;
   }
 
-  /// The kernel has one guard and no loop over the grid, and the grid is made from a factor of the
-  /// guard's count, or from another size that the kernel is given.
+  /// The kernel has one guard and no loop over the grid, and the grid is not made from its count.
   bool checkOtherCount() {
     const eval::Launch& launch = *evaluation.launch();
     if (guards_.starts.size() != 1 || launch.grid[1].known() != 1 || launch.grid[2].known() != 1 ||
         !write_ || mayShareOut_)
       return false;
     const GuardedIndices::Starts& starts = guards_.starts.begin()->second;
-    const Scalar& count = starts.count;
-    const std::int64_t reach = launch.grid[0].bits * starts.ofSecondBlock(0).value_or(0);
-    const auto isMissingFactor = [&](const Scalar& factor) {
-      const Scalar rest{.bits = factor.bits > 1 ? count.bits / factor.bits : 0,
-                        .sources = static_cast<std::uint16_t>(count.sources & ~factor.sources)};
-      return !factor.is(Scalar::Unknown) && rest.bits * factor.bits == count.bits &&
-             launch.grid[0].bits > 1 && isMadeFor(0, rest);
-    };
-    if (guards_.furthest[count.bits] >= reach)
+    const std::int64_t tile = starts.ofSecondBlock(0).value_or(0);
+    if (tile <= 0 || guards_.furthest[starts.count.bits] / tile >= launch.grid[0].bits)
       return false;
-    if (count.bits > reach && reach == threadsAlong(0) &&
-        llvm::any_of(launch.numbers, isMissingFactor)) {
-      reportShortGrid(0, reach, count, "make the grid from that count");
-      return true;
-    }
-    const auto* other = llvm::find_if(launch.inputs, [&](const eval::InputValue& input) {
-      return input.source == launch.grid[0].sources && input.value == launch.roundings[0].count;
-    });
-    const auto* own = llvm::find_if(launch.inputs, [&](const eval::InputValue& input) {
-      return input.source == count.sources && input.value == count.bits;
-    });
-    const auto isParameter = [&](const eval::InputValue* input) {
-      return input != launch.inputs.end() &&
-             clang::isa_and_present<clang::DeclRefExpr, clang::MemberExpr>(input->name);
+    return (tile == launch.block[0].bits && checkMissingFactor(starts.count)) ||
+           (tile == launch.roundings[0].step && checkOtherSize(starts.count));
+  }
+
+  bool checkMissingFactor(const Scalar& count) {
+    const auto isMissing = [&](const Scalar& factor) {
+      return !factor.is(Scalar::Unknown) && factor.bits > 1 && count.bits % factor.bits == 0 &&
+             isMadeFor(0, {.bits = count.bits / factor.bits,
+                           .sources = static_cast<std::uint16_t>(count.sources & ~factor.sources)});
     };
-    if (!isParameter(other) || !isParameter(own) || !launch.areIndependent(count, launch.grid[0]) ||
-        reach != launch.grid[0].bits * launch.roundings[0].step || isNamedLikeRoom(*other->name) ||
-        (other->source & launch.ignoredSources) != 0 ||
+    if (count.bits <= threadsAlong(0) || llvm::none_of(evaluation.launch()->numbers, isMissing))
+      return false;
+    reportShortGrid(0, threadsAlong(0), count, "make the grid from that count");
+    return true;
+  }
+
+  /// Both sizes are plain numbers of the caller's, and the kernel uses both.
+  bool checkOtherSize(const Scalar& count) {
+    const eval::Launch& launch = *evaluation.launch();
+    const auto nameOf = [&](std::uint16_t sources, std::int64_t value) -> const clang::Expr* {
+      for (const eval::InputValue& input : launch.inputs)
+        if (input.source == sources && input.value == value &&
+            clang::isa_and_present<clang::DeclRefExpr, clang::MemberExpr>(input.name))
+          return input.name;
+      return nullptr;
+    };
+    const clang::Expr* own = nameOf(count.sources, count.bits);
+    const clang::Expr* other = nameOf(launch.grid[0].sources, launch.roundings[0].count);
+    if (own == nullptr || other == nullptr || isNamedLikeRoom(*other) ||
+        !launch.areIndependent(count, launch.grid[0]) ||
+        (launch.grid[0].sources & launch.ignoredSources) != 0 ||
         llvm::none_of(launch.numbers,
                       [&](const Scalar& number) { return isComputedFrom(0, number); }))
       return false;
@@ -237,8 +242,7 @@ private:
         fmt::format(
             "the grid on {} is made from {}, but its kernel's guard is for {}, so elements get "
             "no thread if that is larger; make the grid from that count",
-            reporter.lineOf(launch.site), reporter.quoted(other->name),
-            reporter.quoted(own->name)));
+            reporter.lineOf(launch.site), reporter.quoted(other), reporter.quoted(own)));
     return true;
   }
 

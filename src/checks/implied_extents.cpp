@@ -181,7 +181,7 @@ private:
         return std::nullopt;
       const std::int64_t move = second->second.end - start.end;
       if (move < 0 || move != second->second.begin - start.begin ||
-          move > eval::Extent::kFar / last)
+          move > eval::Extent::kFar / std::max(last, step * buffer.sharers))
         return std::nullopt;
       whole += last * move;
       if (!isRagged)

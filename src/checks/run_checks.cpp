@@ -130,17 +130,22 @@ Subjects hiddenFrom(const frontend::ParsedUnit& device, const frontend::ParsedUn
 
 /// One mistake gets one finding: that of the check which names its cause.
 void dropConsequences(std::vector<Diagnostic>& findings) {
+  // All the findings of a header's kernel are shown on the line of its launch.
+  const auto linesOf = [](const Diagnostic& finding) {
+    return std::pair(finding.range.start.line,
+                     finding.origin ? finding.origin->range.start.line : 0);
+  };
   for (const auto& [cause, consequence] :
        {std::pair(CheckId::LaunchArgsSwapped, CheckId::LaunchBlockSize),
         std::pair(CheckId::StreamOrder, CheckId::TorchStream),
         std::pair(CheckId::GlobalOutOfBounds, CheckId::GlobalRace)}) {
-    std::set<int> lines;
+    std::set<std::pair<int, int>> lines;
     for (const Diagnostic& finding : findings)
       if (finding.code == nameOf(cause))
-        lines.insert(finding.range.start.line);
+        lines.insert(linesOf(finding));
     std::erase_if(findings, [&](const Diagnostic& finding) {
       return finding.code == nameOf(consequence) && finding.severity != model::Severity::Error &&
-             lines.contains(finding.range.start.line);
+             lines.contains(linesOf(finding));
     });
   }
 }
