@@ -156,6 +156,22 @@ template <int kSize> __global__ void reverse(int* data) {
   CHECK(onlyFinding("shared-race", source).range.start.line == 3);
 }
 
+TEST_CASE("an overrun in a header's kernel does not hide a race on another of its lines") {
+  model::Source source = cudaSource(R"(#include "total.h"
+void launch(float* sum) {
+  float* values;
+  cudaMalloc(&values, 32 * sizeof(float));
+  total<<<1, 64>>>(values, sum);
+})");
+  source.unsavedFiles["/cudals-test/total.h"] = R"(
+__global__ void total(float* values, float* sum) {
+  values[threadIdx.x] = 1;
+  *sum += threadIdx.x;
+})";
+  CHECK(onlyFinding("global-out-of-bounds", source).range.start.line == 4);
+  CHECK(onlyFinding("global-race", source).range.start.line == 4);
+}
+
 TEST_CASE("a launcher template is run although a header declares it first") {
   model::Source source = cudaSource(R"(#include "launch.h"
 template <typename T> __global__ void fill(T* out) {
