@@ -36,7 +36,7 @@ void HostRun::countLaunch(Launch launch, ArrayRef<Value> arguments, LaunchSizes 
                     });
   if (!counts.hasShape)
     return;
-  std::int64_t& spent = history_.spentSteps(*kernel, world.options.isRagged);
+  std::int64_t& spent = history_.spentSteps(*kernel, LaunchHistory::budgetFor(world.options));
   const std::int64_t allowed = world.options.countingSteps;
   summary.steps = std::min(allowed, kCountedLaunchesPerKernel * allowed - spent);
   summary.launch.scenario = Scenario::Usual;

@@ -46,13 +46,18 @@ struct LaunchHistory {
     llvm::SmallDenseSet<unsigned, 4> writtenPointers;
   };
   std::map<std::pair<const clang::Stmt*, const clang::FunctionDecl*>, Record> records;
-  /// What the kernel as it is written has spent. Ragged sizes have steps of their own, since a
-  /// large kernel would have none left for them.
-  std::int64_t& spentSteps(const clang::FunctionDecl& kernel, bool isRagged) {
-    const clang::FunctionDecl* written = kernel.getTemplateInstantiationPattern();
-    return spent[{(written ? written : &kernel)->getCanonicalDecl(), isRagged}];
+  /// Ragged sizes have steps of their own, since a large kernel would have none left for them; and
+  /// so has chosen data, which would leave none for its other instances.
+  enum class Budget : std::uint8_t { Usual, Ragged, ChosenData };
+  static Budget budgetFor(const RunOptions& options) {
+    return options.isRagged ? Budget::Ragged : Budget::Usual;
   }
-  std::map<std::pair<const clang::FunctionDecl*, bool>, std::int64_t> spent;
+  /// What the kernel as it is written has spent.
+  std::int64_t& spentSteps(const clang::FunctionDecl& kernel, Budget budget) {
+    const clang::FunctionDecl* written = kernel.getTemplateInstantiationPattern();
+    return spent[{(written ? written : &kernel)->getCanonicalDecl(), budget}];
+  }
+  std::map<std::pair<const clang::FunctionDecl*, Budget>, std::int64_t> spent;
   struct Instances {
     /// For each, a hash of the sizes among its template arguments.
     std::set<std::uint64_t> sizes;
@@ -162,8 +167,7 @@ private:
   void runOddMultiples(Launch launch, llvm::ArrayRef<Value> arguments, const LaunchSizes& sizes,
                        const LaunchSummary& usual);
   void runNullArguments(Launch launch, llvm::ArrayRef<Value> arguments, const LaunchSizes& sizes);
-  /// Returns the steps that it took.
-  std::int64_t runChosenData(LaunchSummary summary, const LaunchSizes& sizes);
+  void runChosenData(LaunchSummary summary, const LaunchSizes& sizes);
   void runHugeSizes(Launch launch, llvm::ArrayRef<Value> arguments, const LaunchSizes& sizes,
                     const LaunchSummary& usual);
   void proposeSmallSizes(const LaunchSummary& usual, const LaunchSizes& sizes);

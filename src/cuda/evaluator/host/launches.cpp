@@ -256,7 +256,7 @@ KernelEffects HostRun::runScenario(const LaunchSummary& summary, const LaunchSiz
 KernelEffects HostRun::runWithinBudget(LaunchSummary& summary, const LaunchSizes& sizes,
                                        std::size_t repeats) {
   const FunctionDecl* kernel = summary.launch.kernel;
-  std::int64_t& spent = history_.spentSteps(*kernel, world.options.isRagged);
+  std::int64_t& spent = history_.spentSteps(*kernel, LaunchHistory::budgetFor(world.options));
   const std::int64_t steps =
       std::min(world.options.stepsPerLaunch >> repeats, (world.options.stepsPerKernel - spent) / 2);
   summary.steps = steps >= kFewestSteps ? steps : 0;
@@ -266,7 +266,7 @@ KernelEffects HostRun::runWithinBudget(LaunchSummary& summary, const LaunchSizes
   spent += effects.steps;
   if (effects.followsLoadedLengths && repeats == 0 && !world.options.isRagged &&
       summary.launch.scenario == Scenario::Usual)
-    spent += runChosenData(summary, sizes);
+    runChosenData(summary, sizes);
   summary_.kernelRuns.push_back(effects.run);
   return effects;
 }

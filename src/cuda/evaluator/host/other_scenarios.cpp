@@ -174,15 +174,17 @@ void HostRun::runNullArguments(Launch launch, ArrayRef<Value> arguments, const L
 }
 
 /// Behind a bound that comes from memory, no thread is sure to be there, and so none shows a race.
-std::int64_t HostRun::runChosenData(LaunchSummary summary, const LaunchSizes& sizes) {
+void HostRun::runChosenData(LaunchSummary summary, const LaunchSizes& sizes) {
+  std::int64_t& spent =
+      history_.spentSteps(*summary.launch.kernel, LaunchHistory::Budget::ChosenData);
+  if (spent >= world.options.stepsPerLaunch)
+    return;
   summary.launch.scenario = Scenario::ChosenData;
-  summary.steps /= kChosenLengths.size();
-  std::int64_t steps = 0;
+  summary.steps /= std::ssize(kChosenLengths);
   for (const std::int64_t length : kChosenLengths) {
     summary.launch.chosenLength = length;
-    steps += runScenario(summary, sizes).steps;
+    spent += runScenario(summary, sizes).steps;
   }
-  return steps;
 }
 
 void HostRun::runHugeSizes(Launch launch, ArrayRef<Value> arguments, const LaunchSizes& sizes,
