@@ -6,7 +6,7 @@
 #include "cudals/text/decoding.h"
 #include "explicit_instantiations.h"
 
-#include <clang/AST/DeclCXX.h>
+#include <clang/AST/DeclTemplate.h>
 #include <clang/AST/StmtCXX.h>
 #include <clang/Lex/Lexer.h>
 
@@ -35,9 +35,24 @@ Role roleOf(NameRole role) {
   return Role::Read;
 }
 
+/// Aliases, variables and concepts are no contexts, so their parameters lie beside them in the one
+/// around them. Null for the parameter of any other template.
+const Decl* templateBeside(const NamedDecl& parameter) {
+  for (const Decl* decl : parameter.getDeclContext()->noload_decls()) {
+    const auto* primary = dyn_cast<TemplateDecl>(decl);
+    if (const TemplateParameterList* list = primary != nullptr ? primary->getTemplateParameters()
+                                                               : decl->getDescribedTemplateParams();
+        list != nullptr && llvm::is_contained(*list, &parameter))
+      return decl;
+  }
+  return nullptr;
+}
+
 /// The last token of the scope of a local name.
 SourceLocation scopeEndOf(const NamedDecl& local, const SourceManager& sources) {
-  const Decl& owner = *cast<Decl>(local.getDeclContext()->getRedeclContext());
+  const Decl* described = local.isTemplateParameter() ? templateBeside(local) : nullptr;
+  const Decl& owner =
+      described != nullptr ? *described : *cast<Decl>(local.getDeclContext()->getRedeclContext());
   SourceLocation end = owner.getEndLoc();
   if (isa<ParmVarDecl, LabelDecl>(local) || local.isTemplateParameter())
     return end;

@@ -113,6 +113,8 @@ TEST_CASE("navigation: rename refuses, with the reason") {
            {"#define B 1\nint ^a;", "B", "the macro 'B'"},
            {"template <class ^T> struct A { int* b; };", "b", "clashes with 'A::b'"},
            {"template <int b> void f() { { int ^a; } }", "b", "clashes with 'b'"},
+           {"struct ^A {}; template <class b> using F = A (*)(b);", "b", "would mean"},
+           {"const int ^a = 1; template <int b> constexpr int c = a + b;", "b", "would mean"},
            {"void f(int b) { int ^a; }", "b", "clashes with 'b'"},
            {"struct A { int b; }; struct B : A { int ^a; };", "b", "clashes with 'A::b'"},
            {"int ^a; int f(int b) { return a; }", "b", "would mean 'b'"},
