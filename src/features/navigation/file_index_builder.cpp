@@ -42,7 +42,7 @@ const Decl* templateBeside(const NamedDecl& parameter) {
     const auto* primary = dyn_cast<TemplateDecl>(decl);
     if (const TemplateParameterList* list = primary != nullptr ? primary->getTemplateParameters()
                                                                : decl->getDescribedTemplateParams();
-        list != nullptr && llvm::is_contained(*list, &parameter))
+        list != nullptr && !isa<CXXRecordDecl>(decl) && llvm::is_contained(*list, &parameter))
       return decl;
   }
   return nullptr;
