@@ -17,7 +17,8 @@ using namespace sanitizer;
 
 constexpr std::uint64_t kMaxReportBytes = std::uint64_t{1} << 30;
 constexpr std::size_t kMostNotes = 32;
-constexpr const char* kLineInfoAdvice = "build with -lineinfo to get the source line";
+/// Some instructions of optimised code have no line even with -lineinfo.
+constexpr const char* kLineInfoAdvice = "build with -lineinfo, or else -G, to get the source line";
 
 /// A function's name for a message: no parameters, and no template arguments once they are long.
 std::string shortName(const std::string& function) {
@@ -84,14 +85,39 @@ std::string messageOf(const Record& record) {
   return message;
 }
 
-/// After a fault in a kernel, every later call of the runtime fails too.
-bool isAftermath(const Record& record) {
+/// "(error 700)" for a failed call of the runtime; empty for any other record.
+StringRef errorOf(const Record& record) {
   const StringRef title = record.title;
-  return title.starts_with("Program hit") &&
-         llvm::any_of(std::array{"(error 700)", "(error 714)", "(error 715)", "(error 716)",
-                                 "(error 717)", "(error 718)", "(error 719)"},
-                      [&](StringRef code) { return title.contains(code); });
+  const StringRef rest = title.substr(title.find("(error "));
+  return title.starts_with("Program hit") ? rest.take_front(rest.find(')') + 1) : "";
 }
+
+/// Knows the failed calls that only repeat what another record shows at its cause. After a fault in
+/// a kernel every call fails, and `cudaGetLastError` returns the error of an earlier call.
+class Causes {
+public:
+  void add(const Record& record) {
+    kernelFaulted_ |= !record.accesses.empty();
+    if (!asksForError(record))
+      errors_.insert(errorOf(record));
+  }
+
+  bool explain(const Record& record) const {
+    constexpr std::array kSticky{"(error 700)", "(error 710)", "(error 714)", "(error 715)",
+                                 "(error 716)", "(error 717)", "(error 718)", "(error 719)"};
+    const StringRef error = errorOf(record);
+    return (kernelFaulted_ && llvm::is_contained(kSticky, error)) ||
+           (asksForError(record) && errors_.contains(error));
+  }
+
+private:
+  static bool asksForError(const Record& record) {
+    return !errorOf(record).empty() && StringRef(record.title).ends_with("LastError");
+  }
+
+  std::set<StringRef> errors_;
+  bool kernelFaulted_ = false;
+};
 
 /// Gathers a report's records by the place that they are shown at.
 class Placer {
@@ -99,10 +125,8 @@ public:
   Placer(std::string reportPath, Locator& locator)
       : reportPath_(std::move(reportPath)), locator_(locator) {}
 
-  void add(const Record& record, bool kernelFaulted) {
+  void add(const Record& record) {
     const Frame* shown = shownFrame(record);
-    if (shown == nullptr && kernelFaulted && isAftermath(record))
-      return;
     const Location location =
         shown != nullptr
             ? *locator_.anywhere(*shown)
@@ -150,7 +174,9 @@ private:
   const Frame* shownFrame(const Record& record) {
     const Frame* shown = nullptr;
     forEachFrame(record, [&](const Frame& frame) {
-      if (shown == nullptr && locator_.inWorkspace(frame))
+      // A launch goes through a function of nvcc's making, which has the kernel's line.
+      if (shown == nullptr && locator_.inWorkspace(frame) &&
+          !(record.accesses.empty() && locator_.isKernelsHead(frame)))
         shown = &frame;
     });
     for (const Access& access : record.accesses)
@@ -167,6 +193,9 @@ private:
     const std::vector<Frame>& stack =
         record.accesses.empty() ? none : record.accesses.front().stack;
     const auto hasPath = [](const Frame& frame) { return !frame.path.empty(); };
+    // No flag gives a line to an assertion, whose stack ends in the driver's code.
+    if (!stack.empty() && stack.back().function == "__assertfail")
+      return ". The program's own output names the assertion";
     if (!stack.empty() && llvm::none_of(stack, hasPath)) {
       lacksLines_ = true;
       const std::string function = shortName(stack.front().function);
@@ -283,15 +312,16 @@ Result<SanitizerFindings> loadSanitizerReport(const std::string& reportPath,
                              reportPath)};
 
   std::set<std::string> paths;
-  bool kernelFaulted = false;
-  for (const Record& record : report.records()) {
-    kernelFaulted = kernelFaulted || !record.accesses.empty();
+  for (const Record& record : report.records())
     forEachFrame(record, [&](const Frame& frame) { paths.insert(frame.path); });
-  }
   Locator locator(roots, paths);
   Placer placer(absolutePath(reportPath), locator);
+  Causes causes;
   for (const Record& record : report.records())
-    placer.add(record, kernelFaulted);
+    causes.add(record);
+  for (const Record& record : report.records())
+    if (!causes.explain(record))
+      placer.add(record);
 
   SanitizerFindings findings{.isComplete = report.isComplete};
   placer.finish(findings);
@@ -299,6 +329,9 @@ Result<SanitizerFindings> loadSanitizerReport(const std::string& reportPath,
     findings.remarks.push_back(text::validUtf8(remark));
   for (const std::string& gap : report.gaps())
     findings.gaps.push_back(text::validUtf8(gap));
+  if (isXml && report.isComplete && report.records().empty())
+    findings.remarks.emplace_back("in XML, the report of a program that crashed is like that of a "
+                                  "clean run; test the status of compute-sanitizer too");
   if (!report.isComplete)
     findings.gaps.emplace_back(report.isRecognized ? "the report is cut off, or still being written"
                                                    : "the report is empty");

@@ -40,6 +40,18 @@ bool Locator::isAmbiguous(const Frame& frame) const {
   return matcher_.candidatesFor(frame.path).size() > 1;
 }
 
+bool Locator::isKernelsHead(const Frame& frame) {
+  const std::optional<Location> location = inWorkspace(frame);
+  if (!location)
+    return false;
+  const File& source = file(location->path);
+  const StringRef text = source.text;
+  const std::size_t start = source.lines.offsetOf(location->range.start);
+  const StringRef head =
+      text.slice(text.take_front(start).find_last_of(";{}") + 1, text.find_first_of(";{}", start));
+  return head.contains("__global__") && head.contains(bareName(frame.function));
+}
+
 const Locator::File& Locator::file(const std::string& path) {
   std::unique_ptr<File>& known = files_[path];
   if (!known) {

@@ -24,6 +24,8 @@ public:
   /// Also in a file outside the workspace, such as a header of the toolkit.
   std::optional<Location> anywhere(const Frame& frame);
   bool isAmbiguous(const Frame& frame) const;
+  /// Whether the frame's line, in the workspace, belongs to the head of a kernel's definition.
+  bool isKernelsHead(const Frame& frame);
 
 private:
   struct File {

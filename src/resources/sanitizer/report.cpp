@@ -32,7 +32,7 @@ std::string_view Record::tool() const {
   };
   if (hasAny({"Race ", "hazard", "Potential invalid __shared__", "Deadlock"}))
     return "racecheck";
-  if (hasAny({"Uninitialized", "Unused ", "memory access error"}))
+  if (hasAny({"Uninitialized", "Unused ", "Host API"}))
     return "initcheck";
   if (hasAny({" error detected", "Divergent"}))
     return "synccheck";

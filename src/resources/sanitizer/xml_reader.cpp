@@ -120,8 +120,9 @@ std::string coordinatesOf(const Element& element, StringRef name) {
 void collectAccesses(const Element& element, Record& record) {
   const Element& where = element["where"];
   if (where.exists() || element["deviceStack"].exists()) {
-    Access access{StringRef(element["direction"].text()).lower(),
-                  coordinatesOf(element, "threadIdx"), framesOf(element["deviceStack"])};
+    const Element& direction = element[element["access"].exists() ? "access" : "direction"];
+    Access access{StringRef(direction.text()).lower(), coordinatesOf(element, "threadIdx"),
+                  framesOf(element["deviceStack"])};
     if (Frame top = frameOf(where);
         where.exists() && (access.stack.empty() || access.stack.front() != top))
       access.stack.insert(access.stack.begin(), std::move(top));
@@ -142,15 +143,24 @@ model::Severity severityOf(const Element& record) {
   return level.starts_with("info") ? model::Severity::Information : model::Severity::Error;
 }
 
+/// The record's heading, as the text format has it.
+std::string titleOf(const Element& record) {
+  const std::string kind = record["kind"].text();
+  const Element& what = record["what"];
+  const std::string text = what[what["text"].exists() ? "text" : "exception"].text();
+  if (kind == "Synccheck" && what["type"].exists())
+    return fmt::format("{} detected. {}", text, what["type"].text());
+  StringRef title = StringRef(text).rtrim(" .:");
+  title.consume_back(" is " + what["error"].text());
+  return title.empty() ? kind : title.str();
+}
+
 void addRecord(const Element& element, int line, Report& report) {
   const std::string kind = element["kind"].text();
   const Element& what = element["what"];
-  std::string title = what["text"].text();
-  if (title.empty() && what.content.empty())
+  if (what["text"].content.empty() && what.content.empty())
     return report.addGap("one of its records could not be read");
-  Record record{.severity = severityOf(element),
-                .title = title.empty() ? kind : StringRef(title).rtrim(" .:").str(),
-                .reportLine = line};
+  Record record{.severity = severityOf(element), .title = titleOf(element), .reportLine = line};
   if (kind == "SyncLog" && !StringRef(record.title).contains_insensitive("deadlock"))
     return;
   collectAccesses(element, record);

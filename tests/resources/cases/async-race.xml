@@ -1,0 +1,29 @@
+<?xml version="1.0" encoding="utf-8"?>
+<ComputeSanitizerOutput>
+  <record>
+    <kind>Analysis</kind>
+    <level>Warning</level>
+    <what>
+      <text>Race condition</text>
+      <source>
+        <direction>Write</direction>
+        <where>
+          <func>cp_async</func>
+          <path>/usr/local/cuda/targets/x86_64-linux/include/cuda_pipeline_helpers.h</path>
+          <line>190</line>
+          <pc>0xc0</pc>
+        </where>
+      </source>
+      <destination>
+        <direction>Read</direction>
+        <where>
+          <func>stage</func>
+          <path>/ci/app/faults.cu</path>
+          <line>54</line>
+          <pc>0xd0</pc>
+        </where>
+        <count>128</count>
+      </destination>
+    </what>
+  </record>
+</ComputeSanitizerOutput>

@@ -1,0 +1,67 @@
+<?xml version="1.0" encoding="utf-8"?>
+<ComputeSanitizerOutput>
+  <record>
+    <kind>Api</kind>
+    <what>
+      <text>Program hit cudaErrorInvalidValue (error 1) due to &quot;invalid argument&quot; on CUDA API call to cudaLaunchKernel.</text>
+      <api>cudaLaunchKernel</api>
+      <error>cudaErrorInvalidValue</error>
+      <message>invalid argument</message>
+      <result>1</result>
+    </what>
+    <hostStack>
+      <saveLocation>error</saveLocation>
+      <frame>
+        <pc>0x4cb0c5</pc>
+        <module>/usr/local/nvidia/lib64/libcuda.so.1</module>
+      </frame>
+      <frame>
+        <func>cudaLaunchKernel</func>
+        <pc>0x7dd7a</pc>
+        <module>/ci/app/./faults</module>
+      </frame>
+      <frame>
+        <func>__cudaLaunchKernel_helper</func>
+        <path>/usr/local/cuda/bin/../targets/x86_64-linux/include/crt/device_functions.h</path>
+        <line>2963</line>
+        <pc>0xbd9d</pc>
+        <module>/ci/app/./faults</module>
+      </frame>
+      <frame>
+        <func>__device_stub__Z9incrementPi</func>
+        <path>/tmp/tmpxft_000004b4_00000000-6_faults.cudafe1.stub.c</path>
+        <line>1</line>
+        <pc>0xdc75</pc>
+        <module>/ci/app/./faults</module>
+      </frame>
+      <frame>
+        <func>increment</func>
+        <path>/ci/app/faults.cu</path>
+        <line>57</line>
+        <pc>0xdcee</pc>
+        <module>/ci/app/./faults</module>
+      </frame>
+      <frame>
+        <func>main</func>
+        <path>/ci/app/faults.cu</path>
+        <line>133</line>
+        <pc>0xc9c4</pc>
+        <module>/ci/app/./faults</module>
+      </frame>
+      <frame>
+        <pc>0x2a1c9</pc>
+        <module>/lib/x86_64-linux-gnu/libc.so.6</module>
+      </frame>
+      <frame>
+        <func>__libc_start_main</func>
+        <pc>0x2a28a</pc>
+        <module>/lib/x86_64-linux-gnu/libc.so.6</module>
+      </frame>
+      <frame>
+        <func>_start</func>
+        <pc>0xbc14</pc>
+        <module>/ci/app/./faults</module>
+      </frame>
+    </hostStack>
+  </record>
+</ComputeSanitizerOutput>

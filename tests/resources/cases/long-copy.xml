@@ -1,0 +1,46 @@
+<?xml version="1.0" encoding="utf-8"?>
+<ComputeSanitizerOutput>
+  <record>
+    <kind>Api</kind>
+    <what>
+      <text>Program hit cudaErrorInvalidValue (error 1) due to &quot;invalid argument&quot; on CUDA API call to cudaMemcpy.</text>
+      <api>cudaMemcpy</api>
+      <error>cudaErrorInvalidValue</error>
+      <message>invalid argument</message>
+      <result>1</result>
+    </what>
+    <hostStack>
+      <saveLocation>error</saveLocation>
+      <frame>
+        <pc>0x4cb0c5</pc>
+        <module>/usr/local/nvidia/lib64/libcuda.so.1</module>
+      </frame>
+      <frame>
+        <func>cudaMemcpy</func>
+        <pc>0x77cf7</pc>
+        <module>/ci/app/./faults</module>
+      </frame>
+      <frame>
+        <func>main</func>
+        <path>/ci/app/faults.cu</path>
+        <line>131</line>
+        <pc>0xc920</pc>
+        <module>/ci/app/./faults</module>
+      </frame>
+      <frame>
+        <pc>0x2a1c9</pc>
+        <module>/lib/x86_64-linux-gnu/libc.so.6</module>
+      </frame>
+      <frame>
+        <func>__libc_start_main</func>
+        <pc>0x2a28a</pc>
+        <module>/lib/x86_64-linux-gnu/libc.so.6</module>
+      </frame>
+      <frame>
+        <func>_start</func>
+        <pc>0xbc14</pc>
+        <module>/ci/app/./faults</module>
+      </frame>
+    </hostStack>
+  </record>
+</ComputeSanitizerOutput>

@@ -1,0 +1,69 @@
+<?xml version="1.0" encoding="utf-8"?>
+<ComputeSanitizerOutput>
+  <record>
+    <kind>UnusedMemory</kind>
+    <what>
+      <text>Unused memory in allocation 0x7f3abc800200</text>
+      <allocation>
+        <address>0x7f3abc800200</address>
+        <size>128</size>
+      </allocation>
+      <block>
+        <address>0x0</address>
+        <size>128</size>
+      </block>
+      <unused>128</unused>
+    </what>
+    <hostStack>
+      <saveLocation>allocation time</saveLocation>
+      <frame>
+        <func>cuMemAlloc_v2</func>
+        <pc>0x32b99f</pc>
+        <module>/usr/local/nvidia/lib64/libcuda.so.1</module>
+      </frame>
+      <frame>
+        <func>libcudart_static_5382377d5c772c9d197c0cda9fd9742ee6ad893c</func>
+        <pc>0x4b15d</pc>
+        <module>/ci/app/./faults</module>
+      </frame>
+      <frame>
+        <func>libcudart_static_f74e2f2bcf2cf49bd1a61332e1d15bd1e748f9cf</func>
+        <pc>0x1c7b2</pc>
+        <module>/ci/app/./faults</module>
+      </frame>
+      <frame>
+        <func>cudaMalloc</func>
+        <pc>0x5a3d6</pc>
+        <module>/ci/app/./faults</module>
+      </frame>
+      <frame>
+        <func>cudaError cudaMalloc&lt;int&gt;</func>
+        <path>/usr/local/cuda/bin/../targets/x86_64-linux/include/cuda_runtime.h</path>
+        <line>879</line>
+        <pc>0xf65b</pc>
+        <module>/ci/app/./faults</module>
+      </frame>
+      <frame>
+        <func>main</func>
+        <path>/ci/app/faults.cu</path>
+        <line>99</line>
+        <pc>0xc01e</pc>
+        <module>/ci/app/./faults</module>
+      </frame>
+      <frame>
+        <pc>0x2a1c9</pc>
+        <module>/lib/x86_64-linux-gnu/libc.so.6</module>
+      </frame>
+      <frame>
+        <func>__libc_start_main</func>
+        <pc>0x2a28a</pc>
+        <module>/lib/x86_64-linux-gnu/libc.so.6</module>
+      </frame>
+      <frame>
+        <func>_start</func>
+        <pc>0xbc14</pc>
+        <module>/ci/app/./faults</module>
+      </frame>
+    </hostStack>
+  </record>
+</ComputeSanitizerOutput>

@@ -1,0 +1,29 @@
+<?xml version="1.0" encoding="utf-8"?>
+<ComputeSanitizerOutput>
+  <record>
+    <kind>Analysis</kind>
+    <level>Warning</level>
+    <what>
+      <text>Race condition</text>
+      <source>
+        <direction>Write</direction>
+        <where>
+          <func>swapLanes</func>
+          <path>/ci/app/faults.cu</path>
+          <line>46</line>
+          <pc>0x90</pc>
+        </where>
+      </source>
+      <destination>
+        <direction>Read</direction>
+        <where>
+          <func>swapLanes</func>
+          <path>/ci/app/faults.cu</path>
+          <line>47</line>
+          <pc>0xa0</pc>
+        </where>
+        <count>128</count>
+      </destination>
+    </what>
+  </record>
+</ComputeSanitizerOutput>
