@@ -44,10 +44,10 @@ UsesInKernel usesOf(const ParmVarDecl& pointer, const FunctionDecl& kernel) {
     const auto* call = dyn_cast<CallExpr>(&part);
     const auto* sum = dyn_cast<CompoundAssignOperator>(&part);
     const auto* load = dyn_cast<ImplicitCastExpr>(&part);
-    const bool accumulates = call != nullptr && call->getNumArgs() > 0 &&
-                             llvm::is_contained({"atomicAdd", "atomicSub", "atomicMax", "atomicMin",
-                                                 "atomicOr", "atomicInc"},
-                                                eval::identifierOf(call->getDirectCallee()));
+    const cuda::KnownCall* known = call != nullptr && call->getNumArgs() > 0
+                                       ? cuda::findCall(eval::identifierOf(call->getDirectCallee()))
+                                       : nullptr;
+    const bool accumulates = known != nullptr && known->operation == cuda::Operation::AtomicUpdate;
     const Expr* updated = accumulates                                          ? call->getArg(0)
                           : sum != nullptr && !sum->getType()->isPointerType() ? sum->getLHS()
                                                                                : nullptr;

@@ -22,10 +22,12 @@ void DeviceRun::noteLoad(const Value& address, QualType type, const Scalar& valu
 std::optional<Value> DeviceRun::chooseData(const Value& address, QualType type) {
   constexpr std::int64_t kPeriod = 4096;
   const std::int64_t length = summary_.launch.chosenLength;
+  if (length == 0)
+    return std::nullopt;
   const std::int64_t size = program.sizeOf(type);
   const int first = firstActive();
   const ObjectId id = address[first].object;
-  if (length == 0 || !type->isIntegerType() || type->isEnumeralType() || size < 4 ||
+  if (!type->isIntegerType() || type->isEnumeralType() || size < 4 ||
       type.isVolatileQualified() || address[first].is(Scalar::Varies) || address[first].bits < 0 ||
       (activeCount_ > 1 &&
        !(path_.active.has(first + 1) && address[first + 1].bits == address[first].bits)))

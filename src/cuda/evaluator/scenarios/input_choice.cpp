@@ -256,28 +256,27 @@ bool InputChoice::improve() {
   return false;
 }
 
-SmallVector<InputChoice::NodeId> InputChoice::withRelated(SmallVector<NodeId> inputs) const {
+SmallVector<InputChoice::NodeId>
+InputChoice::withTied(SmallVector<NodeId> inputs, llvm::function_ref<bool(const Constraint&)> ties) const {
   for (std::size_t next = 0; next < inputs.size(); ++next)
     for (const Constraint& constraint : constraints_)
-      if (llvm::is_contained(constraint.inputs, inputs[next]))
+      if (llvm::is_contained(constraint.inputs, inputs[next]) && ties(constraint))
         for (const NodeId other : constraint.inputs)
           if (!llvm::is_contained(inputs, other))
             inputs.push_back(other);
   return inputs;
 }
 
+SmallVector<InputChoice::NodeId> InputChoice::withRelated(SmallVector<NodeId> inputs) const {
+  return withTied(std::move(inputs), [](const Constraint&) { return true; });
+}
+
 SmallVector<InputChoice::NodeId> InputChoice::withCompared(NodeId input) const {
-  const ExpressionGraph& graph = *graph_;
-  SmallVector<NodeId> inputs{input};
-  for (std::size_t next = 0; next < inputs.size(); ++next)
-    for (const Constraint& constraint : constraints_)
-      if (const ExpressionGraph::Node& test = graph[constraint.node];
-          constraint.inputs.size() == 2 && llvm::is_contained(constraint.inputs, inputs[next]) &&
-          test.kind == Kind::Operation && graph[test.right].kind != Kind::Constant)
-        for (const NodeId other : constraint.inputs)
-          if (!llvm::is_contained(inputs, other))
-            inputs.push_back(other);
-  return inputs;
+  return withTied({input}, [&](const Constraint& constraint) {
+    const ExpressionGraph::Node& test = (*graph_)[constraint.node];
+    return constraint.inputs.size() == 2 && test.kind == Kind::Operation &&
+           (*graph_)[test.right].kind != Kind::Constant;
+  });
 }
 
 /// Only of the broken conditions, and of those that share an input with them.

@@ -100,14 +100,13 @@ std::optional<SuspectInputs> LaunchSizes::findEmptiness(const Scalar& extent) co
   if (!node || graph_[*node].hasUnknown)
     return std::nullopt;
   // A launch for the rest of a size has nothing to do for the very sizes that are usual.
-  if (InputChoice usual = start_; graph_.find(*node, BO_Rem) &&
-                                  graph_.inputsOf(*node).size() == 1 && usual.meetConditions() &&
-                                  usual.valueOf(*node) == 0)
-    if (std::optional<SuspectInputs> suspect =
-            describe(Limit::EmptyGrid, usual, graph_.inputsOf(*node))) {
-      suspect->areMeant = true;
-      return suspect;
-    }
+  if (graph_.find(*node, BO_Rem) && graph_.inputsOf(*node).size() == 1)
+    if (InputChoice usual = start_; usual.meetConditions() && usual.valueOf(*node) == 0)
+      if (std::optional<SuspectInputs> suspect =
+              describe(Limit::EmptyGrid, usual, graph_.inputsOf(*node))) {
+        suspect->areMeant = true;
+        return suspect;
+      }
   const std::optional<NodeId> quotient = graph_.find(*node, BO_Div);
   const bool isRoundedDown =
       quotient && (quotient == node || graph_[*node].kind == Kind::Choice) && roundsDown(*quotient);
