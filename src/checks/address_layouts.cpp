@@ -132,10 +132,19 @@ private:
       return forms_.restsOn(fact.less, axis.index) &&
              !(fact.isOrder && withoutConstant(expand(fact.less)) == axis.value);
     };
-    if (axis.bounds.empty() || !llvm::all_equal(axis.bounds) ||
-        llvm::any_of(address.facts, mayLimit))
+    // A loop gets to what its end is clamped to, and a thread to a size that is less than its
+    // block.
+    auto bounds = axis.bounds;
+    llvm::erase_if(bounds, [&](const Form& bound) {
+      const std::optional<SymbolId> end = symbolIn(bound);
+      return axis.bounds.size() > 1 && end &&
+             (!forms_.symbols[*end].limits.empty() ||
+              (forms_.symbols[*end].builtin &&
+               forms_.symbols[*end].builtin->variable == cuda::Builtin::BlockDim));
+    });
+    if (bounds.empty() || !llvm::all_equal(bounds) || llvm::any_of(address.facts, mayLimit))
       return std::nullopt;
-    return axis.bounds.front();
+    return bounds.front();
   }
 
   const KernelForms& forms_;

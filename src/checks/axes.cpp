@@ -1,6 +1,7 @@
 // global-out-of-bounds, for an address that takes one of the caller's sizes for another.
 
 #include "checks.h"
+#include "cudals/cuda/evaluator/syntax.h"
 #include "extent_syntax.h"
 #include "form_suspicions.h"
 
@@ -75,9 +76,7 @@ private:
     if (size.builtin && size.builtin->variable == cuda::Builtin::GridDim)
       return launch.grid[size.builtin->axis];
     if (size.builtin)
-      return launch.shapeGuessed || launch.scenario == GuessedBlock
-                 ? Scalar::lost()
-                 : launch.block[size.builtin->axis];
+      return launch.isBlockGuessed() ? Scalar::lost() : launch.block[size.builtin->axis];
     if (size.kind == Kind::Given && size.parameter < launch.parameters.size())
       for (const eval::Cell& cell : launch.parameters[size.parameter])
         if (cell.offset == size.offset)
@@ -85,13 +84,48 @@ private:
     return Scalar::lost();
   }
 
+  /// Whether the launcher passes a last index, or makes its grid or a buffer for one element more.
+  bool countsOneMore(const Form& count, const KernelForms& forms) const {
+    const eval::Launch& launch = *evaluation.launch();
+    auto more = static_cast<std::uint64_t>(count.begin()->second);
+    for (const SymbolId factor : symbolsOf(count)) {
+      const Scalar size = valueOf(forms.symbols[factor]);
+      if (size.is(Scalar::Unknown))
+        return false;
+      if (llvm::any_of(launch.inputs, [&](const eval::InputValue& input) {
+            return (input.source & size.sources) != 0 && input.value == size.bits + 1;
+          }))
+        return true;
+      more *= size.bits;
+    }
+    ++more;
+    const auto isMultiple = [&](std::int64_t number) { return number > 0 && number % more == 0; };
+    return more < 2 ||
+           llvm::any_of(
+               llvm::seq(3),
+               [&](int axis) {
+                 return isMultiple(launch.roundings[axis].count) ||
+                        isMultiple(launch.grid[axis].bits) || isMultiple(launch.block[axis].bits);
+               }) ||
+           llvm::any_of(
+               launch.pointers,
+               [&](const eval::Launch::Pointer& pointer) {
+                 const Scalar& bytes = evaluation.object(pointer.object).size;
+                 return !bytes.is(Scalar::Unknown) && isMultiple(bytes.bits);
+               });
+  }
+
   bool mayOccur(const Suspicion& suspicion, const KernelForms& forms) const {
+    if (suspicion.kind == Suspicion::Kind::Count && suspicion.total)
+      // With a known count, the evaluator has seen whether a thread comes to it.
+      return !valueOf(forms.symbols[suspicion.bound]).isKnown() &&
+             !countsOneMore(*suspicion.total, forms);
     if (suspicion.kind == Suspicion::Kind::Padding)
       return !valueOf(forms.symbols[suspicion.bound]).isNull();
     if (suspicion.bound == suspicion.room)
       return true;
     const clang::Expr* length = forms.symbols[suspicion.room].name;
-    if (length != nullptr && isNamedLikeRoom(*length))
+    if (length != nullptr && isNamedLikeRoom(eval::holderNamedBy(*length)))
       return false;
     const Scalar bound = valueOf(forms.symbols[suspicion.bound]);
     const Scalar room = valueOf(forms.symbols[suspicion.room]);
@@ -143,6 +177,10 @@ private:
       return fmt::format("{} may equal {}, but {} gives that axis only as many elements; the bound "
                          "must keep that index out",
                          index, bound, reporter.quoted(suspicion.place));
+    case Suspicion::Kind::Count:
+      return fmt::format("{} starts at 0 and may equal the count, so this reads one element more "
+                         "than {} says; the bound must keep that index out",
+                         index, bound);
     case Suspicion::Kind::Unguarded:
       return fmt::format(
           "the kernel tests {} against {}, but not before {}, which goes past its row", index,

@@ -1,6 +1,7 @@
 // shared-out-of-bounds, global-out-of-bounds and local-out-of-bounds.
 
 #include "checks.h"
+#include "counted_indices.h"
 #include "cudals/cuda/evaluator/syntax.h"
 
 #include <clang/AST/Expr.h>
@@ -52,10 +53,11 @@ public:
     if (access.address[lane].is(Scalar::FromBlockIdx) && evaluation.block()->number > 0 &&
         evaluation.block()->gridSources != 0)
       return;
-    if (!admittedLanes().has(lane) || !isAdmitted(access.address[lane]))
+    const bool isCounted = access.address[lane].isKnown() && isOnlyCounted(access.site);
+    if (!isCounted && (!admittedLanes().has(lane) || !isAdmitted(access.address[lane])))
       return reportUnlimited(CheckId::LocalOutOfBounds, access, object, lane);
     // A value that an unknown condition guards need not be one that gets past it.
-    if (!knowsBlock() || evaluation.path().isUnderUnknownGuard || !object.decl ||
+    if ((!isCounted && (!knowsBlock() || evaluation.path().isUnderUnknownGuard)) || !object.decl ||
         reporter.hasReported(CheckId::LocalOutOfBounds, access.site))
       return;
     const SourceLocation place = access.site.statement->getBeginLoc();
@@ -82,6 +84,14 @@ private:
   };
 
   bool knowsBlock() const { return evaluation.launch()->scenario != eval::Scenario::GuessedBlock; }
+
+  bool isOnlyCounted(const eval::Site& site) {
+    const auto [entry, isNew] = areCounted_.try_emplace(site.statement);
+    if (isNew)
+      entry->second =
+          hasCountedIndex(*site.statement, reporter.bodyAround(site), reporter.unit().context());
+    return entry->second;
+  }
 
   /// A loop runs up to one size of the caller's, which the host does not hold to the array's.
   void reportUnlimited(CheckId id, const eval::Access& access, const eval::Object& object,
@@ -251,6 +261,7 @@ private:
   }
 
   OutsideRow outsideRow_;
+  llvm::DenseMap<const Stmt*, bool> areCounted_;
   /// The arrays that `reportUnlimited` has reported: one test in the host mends all their accesses.
   std::set<const NamedDecl*> unlimited_;
   /// An array that is too small is overrun by each loop over it, so only the first is reported.

@@ -19,6 +19,7 @@
   CHECK(checkDevices)                                                                              \
   CHECK(checkAsyncCopies)                                                                          \
   CHECK(checkGridCoverage)                                                                         \
+  CHECK(checkIdleAxes)                                                                             \
   CHECK(checkGridStrides)                                                                          \
   CHECK(checkReductions)                                                                           \
   CHECK(checkWarpFolds)                                                                            \

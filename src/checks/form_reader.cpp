@@ -93,21 +93,23 @@ private:
     });
   }
 
-  /// A value of which only its operands are known.
-  Form opaque(ArrayRef<Form> operands) {
-    Symbol symbol{.kind = operands.empty() ? Kind::Index : Kind::Derived};
+  /// A value of which only its operands are known. With `Kind::Derived`, they are all that it
+  /// depends on.
+  Form opaque(ArrayRef<Form> operands, Kind kind = Kind::Derived) {
+    Symbol symbol{.kind = operands.empty() ? Kind::Index : kind};
     for (const Form& operand : operands) {
       symbol.kind =
           has(operand, Kind::Index) || has(operand, Kind::Pointer) ? Kind::Index : symbol.kind;
-      for (const auto& [factors, coefficient] : operand)
-        symbol.operands.append(factors);
+      symbol.operands.append(symbolsOf(operand));
     }
     return add(std::move(symbol));
   }
 
   /// Some other pointer into the same kind of memory, or some other number.
   Form replacementFor(const Form& old) {
-    return add({.kind = has(old, Kind::Pointer) ? Kind::Pointer : Kind::Index});
+    Symbol symbol{.kind = has(old, Kind::Pointer) ? Kind::Pointer : Kind::Index};
+    symbol.influences.append(symbolsOf(old));
+    return add(std::move(symbol));
   }
 
   Form given(unsigned parameter, std::int64_t offset, QualType type) {
@@ -282,7 +284,7 @@ private:
         return evaluate(test.empty() ? choice->getFalseExpr() : choice->getTrueExpr());
       readWhere(test, true, choice->getTrueExpr());
       readWhere(test, false, choice->getFalseExpr());
-      return add({.operands = symbolOf(opaque(test)).operands});
+      return opaque(test, Kind::Index);
     }
     if (isa<CXXThisExpr>(expression) && !self_.empty())
       return self_;
@@ -308,6 +310,13 @@ private:
     if (has(address, Kind::Pointer) && facts_.size() <= kMostFacts)
       forms_.addresses.push_back({&place, address, facts_, isAccessed});
     return add({.loadedFrom = std::move(address)});
+  }
+
+  /// Null unless `place` has just been read as an access.
+  Address* lastAddressAt(const Expr& place) {
+    return !forms_.addresses.empty() && forms_.addresses.back().place == place.IgnoreParens()
+               ? &forms_.addresses.back()
+               : nullptr;
   }
 
   Form evaluateCast(const CastExpr& conversion) {
@@ -359,10 +368,9 @@ private:
     case UO_Minus:
       return sum({}, operand, -1);
     case UO_AddrOf:
-      if (!forms_.addresses.empty() &&
-          forms_.addresses.back().place == unary.getSubExpr()->IgnoreParens()) {
-        forms_.addresses.back().isAccessed = false;
-        return forms_.addresses.back().form;
+      if (Address* taken = lastAddressAt(*unary.getSubExpr())) {
+        taken->isAccessed = false;
+        return taken->form;
       }
       [[fallthrough]];
     default:
@@ -398,6 +406,8 @@ private:
     if (binary.isLogicalOp())
       return evaluateLogical(binary);
     const Form left = evaluate(binary.getLHS());
+    if (Address* target = lastAddressAt(*binary.getLHS()))
+      target->isOnlyWritten = binary.getOpcode() == BO_Assign;
     const Form right = evaluate(binary.getRHS());
     if (Expr::EvalResult constant; isConstant(left) && isConstant(right) &&
                                    !binary.isValueDependent() &&
@@ -483,9 +493,13 @@ private:
       result = follow(call, *callee->getDefinition(), arguments);
     else
       for (const auto& [written, address] : llvm::zip(call.arguments(), arguments))
-        access(*written, address, name.starts_with("atomic"));
+        access(*written, address, name.starts_with("atomic") || name.starts_with("__ld"));
+    const SymbolId firstChanged = forms_.symbols.size();
     forget(&call);
-    return result ? *result : add({.operands = symbolOf(opaque(arguments)).operands});
+    for (Symbol& changed : llvm::drop_begin(forms_.symbols, firstChanged))
+      for (const Form& argument : arguments)
+        changed.influences.append(symbolsOf(argument));
+    return result ? *result : opaque(arguments, Kind::Index);
   }
 
   /// The result, if the function has one `return`. A lambda sees its captures as they are now.

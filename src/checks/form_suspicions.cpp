@@ -2,6 +2,8 @@
 
 #include "address_layouts.h"
 #include "cudals/cuda/evaluator/syntax.h"
+#include "extent_syntax.h"
+#include "inclusive_counts.h"
 
 #include <clang/AST/Expr.h>
 
@@ -37,6 +39,7 @@ public:
         if (!quotient.isRemainder && remainder.isRemainder && quotient.scope == remainder.scope &&
             quotient.dividend == remainder.dividend)
           checkSplit(quotient, remainder);
+    llvm::append_range(found_, findInclusiveCounts(forms_, layouts_));
     return std::move(found_);
   }
 
@@ -118,7 +121,7 @@ private:
     const Address& address = *layout.address;
     // In a flat table of offsets, a row ends where the next begins.
     const bool mayBeOffset =
-        address.place->getType()->isIntegerType() && !address.place->getType()->isCharType();
+        address.place->getType()->isIntegerType() && isNamedLikeOffsets(address.place);
     for (const Axis& outer : layout.axes) {
       const std::optional<SymbolId> pitch = pitchBetween(inner, outer, forms_);
       if (!pitch || forms_.symbols[*pitch].builtin || !outer.isAlone)

@@ -17,6 +17,8 @@ struct Suspicion {
     Range,
     /// An index may equal the length of its axis.
     Inclusive,
+    /// An index that starts at 0 may equal a count.
+    Count,
     /// The kernel tests an index against the length of its row, but not on the way here.
     Unguarded,
     /// The same for a place in the last tile of a row.
@@ -35,6 +37,7 @@ struct Suspicion {
   SymbolId bound = 0;
   SymbolId room = 0;
   /// For a split: the count that has to be a product of both, unless the kernel itself shows that.
+  /// For a count: that count.
   std::optional<Form> total;
 };
 

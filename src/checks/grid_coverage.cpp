@@ -1,6 +1,7 @@
 // grid-coverage.
 
 #include "checks.h"
+#include "cudals/cuda/evaluator/syntax.h"
 #include "cudals/cuda/launch_syntax.h"
 #include "extent_syntax.h"
 #include "guarded_indices.h"
@@ -25,27 +26,22 @@ public:
     guards_ = GuardedIndices(evaluation);
     write_ = {};
     isWhole_ = !launch.standInsRejected && !launch.shapeGuessed;
-    hasSeenEnd_ = readsBlockIndex_ = mayShareOut_ = hidesThreadIndex_ = false;
+    hasSeenEnd_ = readsBlockIndex_ = mayShareOut_ = false;
   }
 
   void blockEnds(bool finished) override {
     const eval::Block& block = *evaluation.block();
     isWhole_ &= finished;
-    readsThreadIndex_ = block.readsThreadIndex;
     readsBlockIndex_ |= llvm::is_contained(block.readsIndex, true);
     hasSeenEnd_ |= block.index[0] == evaluation.launch()->grid[0].bits - 1 &&
                    block.index[1] == evaluation.launch()->grid[1].bits - 1;
   }
 
-  void barrier(const eval::Barrier& barrier) override { hidesThreadIndex_ |= !barrier.isExact; }
-  void warpOperation(const eval::WarpOperation&) override { hidesThreadIndex_ = true; }
   void threadsPoll(bool) override { mayShareOut_ = true; }
   void mayHaveWritten(eval::ObjectId id) override { mayShareOut_ |= id == 0; }
 
   void deviceAccess(const eval::Access& access) override {
-    const auto* call = clang::dyn_cast<clang::CallExpr>(access.site.statement);
-    mayShareOut_ |= access.kind == eval::AccessKind::Atomic && target(access).isGlobal() &&
-                    (call == nullptr || !call->getType()->isFloatingType());
+    mayShareOut_ |= mayHandOutWork(access, target(access));
     if (!write_ && access.kind == eval::AccessKind::Write && target(access).isGlobal() &&
         !access.address.isUniform() &&
         !access.address[evaluation.path().active.first()].is(Scalar::Unknown))
@@ -61,8 +57,8 @@ public:
     if (isWhole_ && evaluation.launch()->scenario == eval::Scenario::SecondRound)
       checkCappedGrid();
     else if (isWhole_ && (hasSeenEnd_ || !readsBlockIndex_) && !checkSwappedAxes() &&
-             !checkRoundedDown() && !checkTilesRoundedDown() && !checkGaps() && !checkIdleAxis() &&
-             !checkCappedBlock() && !checkOtherCount())
+             !checkRoundedDown() && !checkTilesRoundedDown() && !checkGaps() &&
+             !checkCappedBlock() && !checkOtherCount() && !checkIdleGuard())
       checkReach();
   }
 
@@ -116,7 +112,7 @@ private:
       return false;
     const Scalar& count = guards_.ofAxis[axis].front();
     return isComputedFrom(other, count) && !isComputedFrom(axis, count) &&
-           guards_.furthest[count.bits] < threadsAlong(axis);
+           guards_.furthest(count) < threadsAlong(axis);
   }
 
   bool checkSwappedAxes() {
@@ -156,16 +152,17 @@ private:
   /// blocks show how many each block takes.
   bool checkTilesRoundedDown() {
     const eval::Launch& launch = *evaluation.launch();
-    for (const auto& [count, starts] : guards_.starts)
+    for (const auto& [key, starts] : guards_.starts)
       for (int axis = 0; axis < 3; ++axis) {
         const auto first = starts.byBlock.find({});
         const Scalar& blocks = launch.grid[axis];
+        const std::int64_t count = starts.count.bits;
         if (first == starts.byBlock.end() || first->second != 0 || blocks.is(Scalar::Unknown) ||
             starts.count.sources != blocks.sources || mayShareOut_)
           continue;
         const std::int64_t tile = starts.ofSecondBlock(axis).value_or(0);
         if (tile > 1 && count / tile == blocks.bits && count % tile != 0 &&
-            guards_.furthest[count] / tile == blocks.bits - 1) {
+            guards_.furthest(starts.count) / tile == blocks.bits - 1) {
           reportShortGrid(axis, blocks.bits * tile, starts.count, kRoundUp);
           return true;
         }
@@ -184,7 +181,7 @@ private:
         const bool isForLarger = count.isKnown() ? isForLargerBlock(axis, count.bits)
                                                  : launch.roundings[axis].count == count.bits;
         if (threads == 0 || count.sources != launch.grid[axis].sources || count.bits <= threads ||
-            !(isRoundedDown || isForLarger) || guards_.furthest[count.bits] >= threads)
+            !(isRoundedDown || isForLarger) || guards_.furthest(count) >= threads)
           continue;
         reportShortGrid(axis, threads, count,
                         isRoundedDown ? kRoundUp : "divide the count by the size of the block");
@@ -193,56 +190,106 @@ private:
     return false;
   }
 
-  /// The kernel has one guard and no loop over the grid, and the grid is not made from its count.
-  bool checkOtherCount() {
+  /// The grid is rounded down, and the guard on an index that is derived from it, such as a row,
+  /// stops no thread: the last index falls short of its count by less than two blocks' share.
+  bool checkIdleGuard() {
     const eval::Launch& launch = *evaluation.launch();
-    if (guards_.starts.size() != 1 || launch.grid[1].known() != 1 || launch.grid[2].known() != 1 ||
-        !write_ || mayShareOut_)
-      return false;
-    const GuardedIndices::Starts& starts = guards_.starts.begin()->second;
-    const std::int64_t tile = starts.ofSecondBlock(0).value_or(0);
-    if (tile <= 0 || guards_.furthest[starts.count.bits] / tile >= launch.grid[0].bits)
-      return false;
-    return (tile == launch.block[0].bits && checkMissingFactor(starts.count)) ||
-           (tile == launch.roundings[0].step && checkOtherSize(starts.count));
+    for (const auto& [key, range] : guards_.ranges)
+      for (int axis = 0; axis < 3 && launch.isRagged && !mayShareOut_; ++axis) {
+        const auto [count, sources] = key;
+        const Scalar& blocks = launch.grid[axis];
+        if (!launch.isRoundedDown[axis] || sources == 0 || (sources & ~blocks.sources) != 0 ||
+            (blocks.sources & launch.dividedSources) != 0 || blocks.bits < 2 ||
+            !range.followsBlock || range.least != 0 || range.largest >= count - 1 ||
+            count - range.largest > 2 * (count / blocks.bits + 1))
+          continue;
+        reporter.report(
+            kId, gridSite(),
+            fmt::format(
+                "the kernel's guard is for {}, but in the launch on {} no index is over {}{}; {}",
+                count, reporter.lineOf(launch.site), range.largest,
+                reporter.given(launch.inputs, blocks.sources), kRoundUp));
+        return true;
+      }
+    return false;
   }
 
-  bool checkMissingFactor(const Scalar& count) {
+  /// Along one axis, the kernel has one guard and no loop, and the grid is not made from its count.
+  bool checkOtherCount() {
+    const eval::Launch& launch = *evaluation.launch();
+    for (int axis = 0; axis < 3 && !mayShareOut_; ++axis) {
+      const GuardedIndices::Starts* starts = guards_.onlyOneAlong(axis);
+      const std::int64_t tile = starts != nullptr ? starts->ofSecondBlock(axis).value_or(0) : 0;
+      if (tile <= 0 || guards_.furthest(starts->count) / tile >= launch.grid[axis].bits)
+        continue;
+      if ((write_ && tile == launch.block[axis].bits && checkMissingFactor(axis, starts->count)) ||
+          (tile == std::max<std::int64_t>(launch.roundings[axis].step, 1) &&
+           checkOtherSize(axis, starts->count)))
+        return true;
+    }
+    return false;
+  }
+
+  bool checkMissingFactor(int axis, const Scalar& count) {
     const auto isMissing = [&](const Scalar& factor) {
       return !factor.is(Scalar::Unknown) && factor.bits > 1 && count.bits % factor.bits == 0 &&
-             isMadeFor(0, {.bits = count.bits / factor.bits,
-                           .sources = static_cast<std::uint16_t>(count.sources & ~factor.sources)});
+             isMadeFor(axis,
+                       {.bits = count.bits / factor.bits,
+                        .sources = static_cast<std::uint16_t>(count.sources & ~factor.sources)});
     };
-    if (count.bits <= threadsAlong(0) || llvm::none_of(evaluation.launch()->numbers, isMissing))
+    if (count.bits <= threadsAlong(axis) || llvm::none_of(evaluation.launch()->numbers, isMissing))
       return false;
-    reportShortGrid(0, threadsAlong(0), count, "make the grid from that count");
+    reportShortGrid(axis, threadsAlong(axis), count, "make the grid from that count");
     return true;
   }
 
-  /// Both sizes are plain numbers of the caller's, and the kernel uses both.
-  bool checkOtherSize(const Scalar& count) {
+  /// The name of a size that the kernel is given: that of its parameter, or else of the caller's
+  /// variable or member. Null if it may be the room that is made for another size.
+  const clang::NamedDecl* nameOf(llvm::function_ref<bool(const Scalar&)> isSize) const {
     const eval::Launch& launch = *evaluation.launch();
-    const auto nameOf = [&](std::uint16_t sources, std::int64_t value) -> const clang::Expr* {
-      for (const eval::InputValue& input : launch.inputs)
-        if (input.source == sources && input.value == value &&
-            clang::isa_and_present<clang::DeclRefExpr, clang::MemberExpr>(input.name))
-          return input.name;
+    const auto* size = llvm::find_if(launch.numbers, isSize);
+    if (size == launch.numbers.end())
       return nullptr;
-    };
-    const clang::Expr* own = nameOf(count.sources, count.bits);
-    const clang::Expr* other = nameOf(launch.grid[0].sources, launch.roundings[0].count);
-    if (own == nullptr || other == nullptr || isNamedLikeRoom(*other) ||
-        !launch.areIndependent(count, launch.grid[0]) ||
-        (launch.grid[0].sources & launch.ignoredSources) != 0 ||
-        llvm::none_of(launch.numbers,
-                      [&](const Scalar& number) { return isComputedFrom(0, number); }))
+    const clang::NamedDecl* name = nullptr;
+    for (const eval::InputValue& input : launch.inputs)
+      if (const clang::NamedDecl* holder = input.name ? eval::holderNamedBy(*input.name) : nullptr;
+          holder != nullptr && (input.source & size->sources) != 0) {
+        if (isNamedLikeRoom(holder))
+          return nullptr;
+        name = input.source == size->sources && input.value == size->bits ? holder : name;
+      }
+    for (const auto& [parameter, cells] :
+         llvm::zip(launch.kernel->getDefinition()->parameters(), launch.parameters))
+      if (parameter->getType()->isIntegerType() && !parameter->getName().empty() &&
+          isSize(cells.front().value.uniform()))
+        return isNamedLikeRoom(parameter) ? nullptr : parameter;
+    return name;
+  }
+
+  /// The kernel is given both sizes, or the grid has its own for another axis too, so they are
+  /// meant to be two. A guard for a product may well be for the count that the grid is made from.
+  bool checkOtherSize(int axis, const Scalar& count) {
+    const eval::Launch& launch = *evaluation.launch();
+    const Scalar& blocks = launch.grid[axis];
+    const clang::NamedDecl* own = nameOf([&](const Scalar& size) { return size.sameAs(count); });
+    const clang::NamedDecl* other =
+        nameOf([&](const Scalar& size) { return isComputedFrom(axis, size); });
+    const bool isRepeated = llvm::count(llvm::map_range(launch.grid, std::mem_fn(&Scalar::sources)),
+                                        blocks.sources) > 1 &&
+                            llvm::none_of(launch.numbers, [&](const Scalar& size) {
+                              return size.sources == blocks.sources;
+                            });
+    if (own == nullptr || (other == nullptr && !isRepeated) ||
+        !std::has_single_bit(count.sources) || !launch.areIndependent(count, blocks))
       return false;
-    reporter.report(
-        kId, gridSite(),
-        fmt::format(
-            "the grid on {} is made from {}, but its kernel's guard is for {}, so elements get "
-            "no thread if that is larger; make the grid from that count",
-            reporter.lineOf(launch.site), reporter.quoted(other), reporter.quoted(own)));
+    reporter.report(kId, gridSite(),
+                    fmt::format("the grid's {} is made from {}, but the kernel's guard along it is "
+                                "for `{}`; this goes wrong unless the two sizes are equal",
+                                "xyz"[axis],
+                                other != nullptr
+                                    ? fmt::format("`{}`", eval::identifierOf(other).str())
+                                    : "the size of another axis",
+                                eval::identifierOf(own).str()));
     return true;
   }
 
@@ -250,7 +297,7 @@ private:
   /// reduction reads the part between without a test, and writes nothing for each thread.
   bool checkGaps() {
     const eval::Launch& launch = *evaluation.launch();
-    for (const auto& [count, starts] : guards_.starts)
+    for (const auto& [key, starts] : guards_.starts)
       for (int axis = 0; axis < 3; ++axis) {
         const std::int64_t second = starts.ofSecondBlock(axis).value_or(0);
         const std::int64_t threads = launch.block[axis].bits;
@@ -268,19 +315,6 @@ private:
     return false;
   }
 
-  bool checkIdleAxis() {
-    const eval::Launch& launch = *evaluation.launch();
-    const bool isIdle = write_ && !mayShareOut_ && !hidesThreadIndex_ && readsThreadIndex_[0] &&
-                        !readsThreadIndex_[1] && launch.block[1].bits > 1 &&
-                        launch.grid[1].bits > 1;
-    if (isIdle)
-      reporter.report(kId, write_,
-                      fmt::format("the kernel never reads `threadIdx.y`, so all {} rows of a block "
-                                  "write the same elements{}",
-                                  launch.block[1].bits, reporter.inLaunch()));
-    return isIdle;
-  }
-
   /// The host holds the grid to a limit, and the kernel has no loop for the rest. One that is given
   /// a 0 may be launched again for that, with an offset.
   void checkCappedGrid() {
@@ -292,7 +326,7 @@ private:
       return;
     for (const Scalar& count : guards_.ofAxis[0])
       if (count.sources == launch.grid[0].sources && count.bits > threads &&
-          guards_.furthest[count.bits] < threads)
+          guards_.furthest(count) < threads)
         reporter.report(kId, gridSite(),
                         fmt::format("the grid is held to {} blocks, but each thread takes only one "
                                     "element, so {} get none{}; loop over the grid in the kernel",
@@ -310,7 +344,7 @@ private:
     const std::int64_t threads = launch.block[0].bits;
     if (!write_ || mayShareOut_ || counts.size() != 1 ||
         counts[0].sources != launch.cappedSources || counts[0].bits <= threads ||
-        guards_.furthest[counts[0].bits] != threads - 1)
+        guards_.furthest(counts[0]) != threads - 1)
       return false;
     reporter.report(kId, launch.site,
                     fmt::format("the block is held to {} threads, but each takes only one element, "
@@ -334,12 +368,12 @@ private:
     }
     for (const Scalar& count : guards_.ofAll)
       if (isMadeFor(0, count) && launch.grid[1].known() == 1 &&
-          guards_.furthest[count.bits] < count.bits / 2) {
+          guards_.furthest(count) < count.bits / 2) {
         reporter.report(
             kId, write_,
             fmt::format(
                 "the grid has a thread for each of {} elements, but no thread's index is over {}{}",
-                count.bits, guards_.furthest[count.bits], reporter.inLaunch(count.sources)));
+                count.bits, guards_.furthest(count), reporter.inLaunch(count.sources)));
         return;
       }
   }
@@ -351,9 +385,6 @@ private:
   bool hasSeenEnd_ = false;
 
   bool readsBlockIndex_ = false;
-  std::array<bool, 3> readsThreadIndex_{};
-  /// Whether the threads may tell each other apart without `threadIdx`.
-  bool hidesThreadIndex_ = false;
   /// Whether the blocks may get their work by atomics on integers, or in code that is not seen.
   bool mayShareOut_ = false;
 };

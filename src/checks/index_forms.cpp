@@ -53,6 +53,13 @@ bool isSmall(const Form& form) {
                       [](const Factors& factors) { return factors.size() <= kMostFactors; });
 }
 
+llvm::SmallVector<SymbolId, 2> symbolsOf(const Form& form) {
+  llvm::SmallVector<SymbolId, 2> symbols;
+  for (const auto& [factors, coefficient] : form)
+    symbols.append(factors);
+  return symbols;
+}
+
 std::optional<SymbolId> symbolIn(const Form& form) {
   if (form.size() != (form.contains({}) ? 2 : 1))
     return std::nullopt;
@@ -82,8 +89,7 @@ std::optional<SymbolId> KernelForms::sizeIn(const Form& form) const {
 
 bool KernelForms::restsOn(const Form& form, SymbolId symbol) const {
   llvm::SmallSetVector<SymbolId, 8> reached;
-  for (const auto& [factors, coefficient] : form)
-    reached.insert_range(factors);
+  reached.insert_range(symbolsOf(form));
   for (std::size_t next = 0; next < reached.size(); ++next)
     reached.insert_range(symbols[reached[next]].operands);
   return reached.contains(symbol);

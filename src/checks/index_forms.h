@@ -38,6 +38,8 @@ Form product(const Form& left, const Form& right);
 std::int64_t constantOf(const Form& form);
 /// Whether it has no more terms, and no longer ones, than an address of a few axes.
 bool isSmall(const Form& form);
+/// All that it has, some perhaps twice.
+llvm::SmallVector<SymbolId, 2> symbolsOf(const Form& form);
 /// The symbol that the form is, apart from its constant.
 std::optional<SymbolId> symbolIn(const Form& form);
 
@@ -67,6 +69,9 @@ struct Symbol {
   std::optional<Form> definition;
   /// What it is computed from.
   llvm::SmallVector<SymbolId, 2> operands;
+  /// For a variable that a loop, a branch or a call may have changed: what it was, and what the
+  /// call was given.
+  llvm::SmallVector<SymbolId, 0> influences;
   /// It is less than each of these, wherever it is used.
   llvm::SmallVector<Form, 0> limits;
 };
@@ -87,6 +92,7 @@ struct Address {
   std::vector<Fact> facts;
   /// False where it is only taken, converted or passed on.
   bool isAccessed = true;
+  bool isOnlyWritten = false;
 };
 
 struct Division {

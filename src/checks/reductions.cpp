@@ -2,8 +2,10 @@
 
 #include "checks.h"
 
+#include "cudals/cuda/evaluator/syntax.h"
 #include "lost_parts.h"
 
+#include <clang/AST/Expr.h>
 #include <fmt/format.h>
 
 namespace cudals::checks {
@@ -47,7 +49,7 @@ public:
     // A scan's first results do not depend on the threads that are missing.
     if (call.name == "BlockScan" && block.shape[1] == 1 && block.threads < threads)
       return;
-    if (isBlockGuessed() || threads == 0 || fitsRow || sureLanes().none() ||
+    if (evaluation.launch()->isBlockGuessed() || threads == 0 || fitsRow || sureLanes().none() ||
         evaluation.path().active.count() != block.threads ||
         (block.shape[1] == 1 &&
          (call.takesCount ? block.threads <= threads : block.threads == threads)) ||
@@ -165,8 +167,13 @@ private:
            root->address[root->lanes.first()].sameAs(cell) && steps_.back().kind == Step::Store;
   }
 
-  bool isBlockGuessed() const {
-    return evaluation.launch()->shapeGuessed || evaluation.launch()->scenario == GuessedBlock;
+  /// Whether the tree's first stride is made from the size of the block, whatever that is.
+  bool followsBlock(const Step& fold) const {
+    const clang::Stmt* start = startOfFold(reporter, fold.site).statement;
+    return start != fold.site.statement && eval::hasPart(start, [](const clang::Stmt& part) {
+             const auto* size = clang::dyn_cast<clang::Expr>(&part);
+             return size != nullptr && eval::axisOf(*size, cuda::Builtin::BlockDim) == 0;
+           });
   }
 
   bool hasStored() const {
@@ -238,10 +245,10 @@ private:
     }
     // Data that the host has just set is known.
     parts = parts.any() ? parts : stores;
-    // A block of another size than the tree is made for loses its last threads, and no others.
-    if (isBlockGuessed())
-      parts &= Lanes::firstOf((parts & result).last() + 1);
     fold = fold != nullptr ? fold : exchange;
+    // A block of another size than the tree is made for loses its last threads, and no others.
+    if (fold != nullptr && evaluation.launch()->isBlockGuessed() && !followsBlock(*fold))
+      parts &= Lanes::firstOf((parts & result).last() + 1);
     // What the warps lose before is missing here too.
     if (isClear && fold != nullptr &&
         (exchange == nullptr ||

@@ -99,14 +99,6 @@ std::string_view describe(eval::Space space) {
   }
 }
 
-bool lacksFactor(const eval::Scalar& part, const eval::Scalar& whole) {
-  // A sum of two equal stand-ins is a small multiple of each by chance.
-  constexpr std::int64_t kSmallestFactor = 24;
-  return !part.is(eval::Scalar::Unknown) && !whole.is(eval::Scalar::Unknown) && part.sources != 0 &&
-         part.sources != whole.sources && (part.sources & ~whole.sources) == 0 && part.bits > 0 &&
-         whole.bits % part.bits == 0 && whole.bits / part.bits >= kSmallestFactor;
-}
-
 std::string_view verbOf(const eval::Access& access) {
   return access.isUpdate ? "updates" : access.kind == eval::AccessKind::Read ? "reads" : "writes";
 }
@@ -216,11 +208,15 @@ bool Reporter::isInDeviceCode(eval::Site site) const {
   return site.statement == launch;
 }
 
-const Stmt* Reporter::bodyAround(const eval::Site& site) const {
+const FunctionDecl& Reporter::functionAround(const eval::Site& site) const {
   const auto* call = dyn_cast_if_present<CallExpr>(evaluation_.callerOf(site).statement);
   const FunctionDecl* callee =
       call && call != evaluation_.launch()->site.statement ? call->getDirectCallee() : nullptr;
-  return (callee != nullptr ? callee : evaluation_.launch()->kernel)->getBody();
+  return *(callee != nullptr ? callee : evaluation_.launch()->kernel);
+}
+
+const Stmt* Reporter::bodyAround(const eval::Site& site) const {
+  return functionAround(site).getBody();
 }
 
 eval::Site Reporter::inUsersCode(eval::Site site) const {

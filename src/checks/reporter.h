@@ -99,7 +99,8 @@ public:
   std::int64_t elementSize(const eval::Site& site, std::int64_t size) const;
   /// The code in backquotes, shortened if it is long.
   std::string quoted(const clang::Stmt* code) const;
-  /// During a launch: the body of the kernel or of the function that `site` is in.
+  /// During a launch: the kernel or the function that `site` is in, and its body.
+  const clang::FunctionDecl& functionAround(const eval::Site& site) const;
   const clang::Stmt* bodyAround(const eval::Site& site) const;
   /// The range of `code`, only if the file spells all of it and nothing more there.
   std::optional<Range> spelledRange(const clang::Stmt* code) const;
@@ -134,9 +135,6 @@ using text::counted;
 
 /// "device memory", "pinned host memory".
 std::string_view describe(eval::Space space);
-
-/// Whether `whole` is `part` times one or more further sizes of the caller's.
-bool lacksFactor(const eval::Scalar& part, const eval::Scalar& whole);
 
 /// "reads", "writes" or "updates".
 std::string_view verbOf(const eval::Access& access);

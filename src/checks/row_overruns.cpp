@@ -1,6 +1,7 @@
 // global-out-of-bounds, for an index that runs up to the length of its row, and includes that.
 
 #include "checks.h"
+#include "extent_syntax.h"
 
 #include <clang/AST/Expr.h>
 #include <fmt/format.h>
@@ -132,7 +133,8 @@ private:
     // In a flat table of offsets, a row ends where the next begins.
     const auto* element = clang::dyn_cast<clang::Expr>(access.site.statement);
     const bool mayBeOffset = access.kind == eval::AccessKind::Read && access.size >= 4 &&
-                             element != nullptr && element->getType()->isIntegerType();
+                             element != nullptr && element->getType()->isIntegerType() &&
+                             isNamedLikeOffsets(element);
     if (!mayBeOffset)
       overrun_ = {access.site,
                   fmt::format("{} {} {} at index {} of an axis that has only as many elements{}; "

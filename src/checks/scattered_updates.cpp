@@ -3,6 +3,8 @@
 #include "checks.h"
 
 #include "cudals/cuda/evaluator/syntax.h"
+#include "extent_syntax.h"
+#include "scatter_forms.h"
 
 #include <clang/AST/Expr.h>
 #include <fmt/format.h>
@@ -26,18 +28,6 @@ const Expr* summedIn(const Stmt& statement) {
                                                     : nullptr;
 }
 
-/// Whether a pointer in the access is named like a gradient or a histogram.
-bool isNamedLikeSum(const Stmt* access) {
-  return eval::hasPart(access, [](const Stmt& part) {
-    const ValueDecl* holder = eval::holderNamedBy(part);
-    const StringRef name = eval::identifierOf(holder);
-    return holder != nullptr && !holder->getType()->isArithmeticType() &&
-           (name.starts_with_insensitive("count") ||
-            llvm::any_of(std::array{"grad", "hist", "bins"},
-                         [&](StringRef word) { return name.contains_insensitive(word); }));
-  });
-}
-
 /// Two indices that are made of data are not taken to be equal, since they may be unique. But some
 /// updates have a purpose only if several come to one place: `best[to] = min(best[to], offer)`, a
 /// sum into a tensor that the launcher has just made, one into a gradient or a histogram, and a
@@ -56,6 +46,7 @@ public:
     hasPolled_ = readsRange_ = false;
     lastIndices_.clear();
     scattered_.clear();
+    scatteredSum_ = {};
   }
 
   void blockEnds(bool) override {
@@ -65,6 +56,8 @@ public:
           report(CheckId::GlobalRace, sum, "Add");
           break;
         }
+    if (scatteredSum_ && !hasPolled_ && !reporter.hasReportedInKernel(CheckId::GlobalRace))
+      report(CheckId::GlobalRace, scatteredSum_, "Add");
   }
 
   void threadsPoll(bool) override { hasPolled_ = true; }
@@ -88,15 +81,19 @@ public:
                               access.site.statement))
         sites.push_back(access.site);
     }
-    if (access.kind != eval::AccessKind::Write || !access.isUpdate || !first.is(Scalar::Unknown) ||
-        first.is(Scalar::Imprecise) || (isShared && !first.is(Scalar::Varies)) ||
+    if (access.kind != eval::AccessKind::Write || !access.isUpdate || !first.is(Scalar::Unknown))
+      return;
+    if (!isShared && !scatteredSum_ && scattersByForm(access))
+      scatteredSum_ = access.site;
+    if (first.is(Scalar::Imprecise) || (isShared && !first.is(Scalar::Varies)) ||
         !mayCollide(access, first) || reporter.hasReported(id, access.site))
       return;
     const auto [entry, isNew] = atomics_.try_emplace(access.site.statement);
     if (isNew && !isShared)
       entry->second = extremumStoredAt(access.site);
     if (isNew && entry->second.empty() &&
-        (isShared ? isCountOfAll(access) : isSumOfSeveral(access)))
+        (isShared ? isCountOfAll(access)
+                  : !readsRange_ && evaluation.path().certain().any() && isSumOfSeveral(access)))
       entry->second = "Add";
     if (!entry->second.empty())
       report(id, access.site, entry->second);
@@ -174,20 +171,30 @@ private:
     });
   }
 
-  /// A kernel that reads neighbouring indices has ranges, or looks for the runs of sorted keys.
+  /// The form of the address holds also where the evaluator has lost track of the threads.
+  bool scattersByForm(const eval::Access& access) {
+    const eval::Launch& launch = *evaluation.launch();
+    const auto [entry, isNew] = indices_.try_emplace({launch.kernel, access.site.statement});
+    if (isNew && isSumOfSeveral(access))
+      entry->second = forms::scatteringIndices(forms::readForms(*launch.kernel->getDefinition()),
+                                               *access.site.statement);
+    return llvm::any_of(entry->second, [&](const cuda::BuiltinComponent& index) {
+      const auto& extents = index.variable == cuda::Builtin::BlockIdx ? launch.grid : launch.block;
+      return extents[index.axis].known() != 1;
+    });
+  }
+
   bool isSumOfSeveral(const eval::Access& access) const {
-    if (readsRange_ || evaluation.path().certain().none() ||
-        (target(access).allocator != eval::Allocator::Tensor &&
-         !isNamedLikeSum(access.site.statement)))
+    if (target(access).allocator != eval::Allocator::Tensor &&
+        !isNamedLikeSum(access.site.statement))
       return false;
     bool adds = false;
     bool saysUnique = false;
     eval::walk(reporter.bodyAround(access.site), [&](const Stmt& part) {
       adds |= summedIn(part) == access.site.statement;
-      saysUnique |=
-          llvm::any_of(std::array{"uniq", "perm", "sorted", "argmax"}, [&](StringRef word) {
-            return eval::identifierOf(eval::variableNamedBy(part)).contains_insensitive(word);
-          });
+      saysUnique |= llvm::any_of(std::array{"uniq", "perm", "sorted"}, [&](StringRef word) {
+        return eval::identifierOf(eval::variableNamedBy(part)).contains_insensitive(word);
+      });
       return true;
     });
     return adds && !saysUnique;
@@ -224,6 +231,11 @@ private:
   /// The offset of the block's last read of each buffer.
   llvm::DenseMap<eval::ObjectId, std::int64_t> lastIndices_;
   std::map<eval::ObjectId, Updates> scattered_;
+  /// For each kernel's update: as `scatteringIndices` gives them, if it is a sum of several.
+  std::map<std::pair<const FunctionDecl*, const Stmt*>, SmallVector<cuda::BuiltinComponent>>
+      indices_;
+  eval::Site scatteredSum_;
+  /// Whether the block has read neighbouring indices: for ranges, or for the runs of sorted keys.
   bool readsRange_ = false;
   bool hasPolled_ = false;
 };

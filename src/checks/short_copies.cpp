@@ -1,6 +1,7 @@
 // memcpy-size, for a copy whose count lacks one of the factors of its buffer's size.
 
 #include "checks.h"
+#include "size_factors.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/MapVector.h>

@@ -5,6 +5,7 @@
 #include "cudals/cuda/source_text.h"
 #include "device_pointers.h"
 #include "extent_syntax.h"
+#include "size_factors.h"
 
 #include "cudals/cuda/attributes.h"
 #include <clang/AST/ASTContext.h>

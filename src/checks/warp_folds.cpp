@@ -2,7 +2,11 @@
 
 #include "checks.h"
 
+#include "cudals/cuda/evaluator/syntax.h"
 #include "lost_parts.h"
+
+#include <clang/AST/DeclTemplate.h>
+#include <clang/AST/Expr.h>
 
 namespace cudals::checks {
 namespace {
@@ -10,15 +14,51 @@ namespace {
 using eval::kLanesPerWarp;
 using eval::Lanes;
 
+/// Whether the function is named for a reduction over a warp, and has no number for a part of one.
+bool reducesWholeWarp(const clang::FunctionDecl& function) {
+  const std::string name = eval::plainNameOf(&function);
+  const auto hasAny = [&](std::initializer_list<llvm::StringRef> words) {
+    return llvm::any_of(words,
+                        [&](llvm::StringRef word) { return llvm::StringRef(name).contains(word); });
+  };
+  const clang::TemplateArgumentList* arguments = function.getTemplateSpecializationArgs();
+  return hasAny({"warp"}) && hasAny({"reduc", "sum", "max", "min"}) &&
+         !hasAny(
+             {"half", "sub", "quad", "quarter", "group", "part", "row", "col", "16", "8", "4"}) &&
+         !cuda::isKernel(function) && !function.getDeclContext()->isRecord() &&
+         function.getNumParams() == 1 &&
+         (arguments == nullptr ||
+          llvm::all_of(arguments->asArray(), [](const clang::TemplateArgument& each) {
+            return each.getKind() != clang::TemplateArgument::Integral ||
+                   each.getAsIntegral() == kLanesPerWarp;
+          }));
+}
+
+/// Whether a loop in `body` halves its counter only while that is over 1.
+bool stopsBeforeOne(const clang::Stmt* body, const clang::Stmt* start) {
+  return eval::hasPart(body, [&](const clang::Stmt& part) {
+    const auto* loop = clang::dyn_cast<clang::ForStmt>(&part);
+    const auto* test = loop != nullptr && loop->getInit() == start
+                           ? clang::dyn_cast_if_present<clang::BinaryOperator>(loop->getCond())
+                           : nullptr;
+    const auto* bound =
+        test != nullptr && test->getOpcode() == clang::BO_GT
+            ? clang::dyn_cast<clang::IntegerLiteral>(test->getRHS()->IgnoreParenImpCasts())
+            : nullptr;
+    return bound != nullptr && bound->getValue() == 1;
+  });
+}
+
 /// Where a row of shuffles ends in a write by one lane, that lane has to have seen the data of all
-/// that took part. The first warp stands for the others.
+/// that took part. So has every lane where the code says that the whole warp is meant. The first
+/// warp stands for the others.
 class WarpFolds : public Check {
 public:
-  explicit WarpFolds(Reporter& findings) : Check(findings, {Usual, OtherSizes}) {}
+  explicit WarpFolds(Reporter& findings) : Check(findings, {Usual, GuessedBlock, OtherSizes}) {}
 
   void blockBegins() override {
     fold_ = {};
-    hasReadShared_ = false;
+    hasReadShared_ = hasReadGlobal_ = false;
   }
 
   void warpOperation(const eval::WarpOperation& operation) override {
@@ -51,7 +91,8 @@ public:
 
   void deviceAccess(const eval::Access& access) override {
     if (access.kind == eval::AccessKind::Read)
-      hasReadShared_ |= target(access).space == eval::Space::Shared;
+      (target(access).space == eval::Space::Shared ? hasReadShared_ : hasReadGlobal_) |=
+          !access.address.isUniform();
     else if (fold_.sources.empty())
       fold_ = {};
     else
@@ -60,7 +101,10 @@ public:
 
   void iterationsSkipped() override { fold_.parts = {}; }
   void mayHaveWritten(eval::ObjectId) override { fold_.parts = {}; }
-  void barrier(const eval::Barrier&) override { finish(); }
+  void barrier(const eval::Barrier&) override {
+    finish();
+    hasReadGlobal_ = false;
+  }
   void blockEnds(bool finished) override {
     if (finished)
       finish();
@@ -83,7 +127,7 @@ private:
 
   void start(const eval::Shuffled& shuffle, const Lanes& lanes) {
     fold_.site = site_;
-    fold_.followsShared = hasReadShared_;
+    fold_.followsShared = hasReadShared_ && !hasReadGlobal_;
     // A scan takes from the lanes before.
     const bool gathers = shuffle.sourceOf(lanes.first()) > lanes.first();
     for (int lane = 0; lane < kLanesPerWarp; ++lane) {
@@ -93,24 +137,34 @@ private:
     }
   }
 
+  bool isMeantForWarp() const {
+    const clang::FunctionDecl& function = reporter.functionAround(fold_.site);
+    return reducesWholeWarp(function) ||
+           stopsBeforeOne(function.getBody(), startOfFold(reporter, fold_.site).statement);
+  }
+
   void finish() {
     const eval::Launch& launch = *evaluation.launch();
-    if (fold_.sources.size() > 1 && fold_.unexplained == 0 && fold_.writers.count() == 1 &&
+    const bool hasOneWriter = fold_.writers.count() == 1;
+    const Lanes& seen = fold_.seen[hasOneWriter ? fold_.writers.first() : 0];
+    // The last lanes may have loaded a part of shared memory that holds nothing.
+    if (fold_.followsShared)
+      fold_.parts &= Lanes::firstOf(seen.last() + 1);
+    if (fold_.sources.size() > 1 && fold_.unexplained == 0 && (fold_.parts - seen).any() &&
         evaluation.block()->number == 0 && !launch.standInsRejected &&
-        (!launch.shapeGuessed || evaluation.block()->shape[0] >= kLanesPerWarp)) {
-      const Lanes& seen = fold_.seen[fold_.writers.first()];
-      // The last lanes may have loaded a part of shared memory that holds nothing.
-      if (fold_.followsShared)
-        fold_.parts &= Lanes::firstOf(seen.last() + 1);
+        (!launch.isBlockGuessed() || evaluation.block()->shape[0] >= kLanesPerWarp) &&
+        (hasOneWriter || isMeantForWarp()))
       reportLostParts(reporter, fold_.site, fold_.parts, seen);
-    }
     fold_ = {};
   }
 
   Fold fold_;
   /// That of the last warp operation.
   eval::Site site_;
+  /// Whether the lanes have read data of their own: in shared memory, and since the last barrier
+  /// in global memory.
   bool hasReadShared_ = false;
+  bool hasReadGlobal_ = false;
 };
 
 } // namespace

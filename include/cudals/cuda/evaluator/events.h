@@ -134,6 +134,8 @@ struct Launch {
   /// Those that the grid, the block and the arguments are computed from.
   llvm::SmallVector<InputValue, 4> inputs;
   std::array<Rounding, 3> roundings;
+  /// Whether that extent of the grid is a quotient that leaves a rest.
+  std::array<bool, 3> isRoundedDown{};
   /// Whether the host has compared that extent of the grid with 1, and so may know it to be 1.
   std::array<bool, 3> mayBeOne{};
   /// The stand-in sizes that the kernel is given in parameters which it never names.
@@ -166,6 +168,8 @@ struct Launch {
 
   /// Whether the parameter is a pointer to constant data.
   bool isReadOnly(const Pointer& pointer) const;
+  /// Whether the block is one of our choosing, with or without a launch.
+  bool isBlockGuessed() const { return shapeGuessed || scenario == Scenario::GuessedBlock; }
   bool isRoundedUpFrom(int axis, const Scalar& count) const {
     return roundings[axis].step != 0 && roundings[axis].count == count.bits &&
            grid[axis].sources == count.sources;

@@ -155,6 +155,7 @@ LaunchSummary HostRun::summarize(Launch launch, ArrayRef<Value> arguments,
   for (int axis = 0; axis < 3; ++axis) {
     launch.mayBeOne[axis] |= testedForOne_.contains(launch.grid[axis].term >> 1);
     launch.roundings[axis] = sizes.roundingOf(axis);
+    launch.isRoundedDown[axis] = sizes.leavesRest(axis);
     launch.grid[axis] = sizes.resolve(launch.grid[axis]);
     const Scalar threads = sizes.resolve(launch.block[axis]);
     const bool isCapped = sizes.areAccepted() && sizes.choosesConstant(launch.block[axis]);

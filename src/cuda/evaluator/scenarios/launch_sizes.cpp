@@ -328,6 +328,13 @@ Rounding LaunchSizes::roundingOf(int axis) const {
                                                                    : Rounding();
 }
 
+bool LaunchSizes::leavesRest(int axis) const {
+  const std::optional<NodeId> blocks = nodeOf(launch_.grid[axis]);
+  return blocks && roundsDown(*blocks) && graph_[graph_[*blocks].right].value > 1 &&
+         choice_.valueOf(graph_[*blocks].left).value_or(0) % graph_[graph_[*blocks].right].value !=
+             0;
+}
+
 bool LaunchSizes::chooseBlock(const Dim3& likely) {
   std::int64_t threads = 1;
   for (const Scalar& extent : launch_.block) {

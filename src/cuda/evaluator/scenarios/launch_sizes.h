@@ -48,6 +48,8 @@ public:
   /// Whether the grid is a quotient of an input, and the conditions do not hold that to one block.
   bool divides() const;
   Rounding roundingOf(int axis) const;
+  /// As `Launch::isRoundedDown`.
+  bool leavesRest(int axis) const;
 
   /// A kernel whose grid is made from `n`, and that is given `n / 32`, counts on whole units of 32;
   /// unless the host takes the rest of `n` too, as it has for the stand-ins with a bit in

@@ -31,7 +31,7 @@ __global__ void loadByPtx(float* data) {
   data[0] = part[0];
 }
 
-// The caller may know that the count is small.
+// The caller may know that the count is small. A test of something else is not meant for the array.
 __global__ void sumFew(float* data, const int* count, int width) {
   float part[2] = {};
   for (int index = 0; index < 4; ++index)
@@ -39,7 +39,7 @@ __global__ void sumFew(float* data, const int* count, int width) {
       part[index] = data[index];
   for (int index = 0; index < 4; ++index)
     if (index * 32 + threadIdx.x < width)
-      part[index] += data[index];
+      part[index] += data[index]; // expect: local-out-of-bounds
   data[threadIdx.x] = part[0] + part[1];
 }
 

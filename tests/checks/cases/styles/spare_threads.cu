@@ -30,7 +30,7 @@ void launchRows(float* from, float* to, int height, int width, long pitch) {
 
 // The kernel does not read the grid's z.
 __global__ void sumTiles(const float* tiles, float* sums) {
-  atomicAdd(sums, tiles[blockIdx.x * 8 + threadIdx.x]); // expect: global-out-of-bounds
+  atomicAdd(sums, tiles[blockIdx.x * 8 + threadIdx.x]); // expect: global-out-of-bounds grid-coverage
 }
 
 void launchTiles(float* tiles, float* sums, int count, int batches) {

@@ -48,3 +48,47 @@ void runs(const float* in, float* out, int* places) {
   fewWarps<<<1, 128>>>(in, out);
   placeOfLargest<<<1, 128>>>(in, places);
 }
+
+// All lanes use the result, so only the code says that the whole warp is meant.
+__device__ float warpReduceMax(float value) {
+  for (int mask = 8; mask > 0; mask /= 2) // expect: reduction-coverage
+    value = fmaxf(value, __shfl_xor_sync(~0U, value, mask));
+  return value;
+}
+
+__device__ float halfWarpMax(float value) {
+  for (int mask = 8; mask > 0; mask /= 2)
+    value = fmaxf(value, __shfl_xor_sync(~0U, value, mask));
+  return value;
+}
+
+__global__ void lessWarpMax(float* data) { data[threadIdx.x] -= warpReduceMax(data[threadIdx.x]); }
+__global__ void lessHalfMax(float* data) { data[threadIdx.x] -= halfWarpMax(data[threadIdx.x]); }
+
+__global__ void shareOfSum(float* data) {
+  float sum = data[threadIdx.x];
+  for (int mask = 16; mask > 1; mask /= 2) // expect: reduction-coverage
+    sum += __shfl_xor_sync(~0U, sum, mask);
+  data[threadIdx.x] /= sum;
+}
+
+// The stride follows the block, so every block that the caller may choose loses half.
+__global__ void sumQuarter(const float* in, float* out) {
+  extern __shared__ float parts[];
+  parts[threadIdx.x] = in[threadIdx.x];
+  __syncthreads();
+  for (int stride = blockDim.x / 4; stride > 0; stride /= 2) { // expect: reduction-coverage
+    if (threadIdx.x < stride)
+      parts[threadIdx.x] += parts[threadIdx.x + stride];
+    __syncthreads();
+  }
+  if (threadIdx.x == 0)
+    *out = parts[0];
+}
+
+void launchOnWarps(float* data, float* out, int threads) {
+  lessWarpMax<<<1, 32>>>(data);
+  lessHalfMax<<<1, 32>>>(data);
+  shareOfSum<<<1, 32>>>(data);
+  sumQuarter<<<1, threads, threads * sizeof(float)>>>(data, out);
+}

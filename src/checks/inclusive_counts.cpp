@@ -1,0 +1,93 @@
+#include "inclusive_counts.h"
+
+#include "extent_syntax.h"
+
+#include <clang/AST/Expr.h>
+
+namespace cudals::checks::forms {
+namespace {
+
+/// Whether the form is 0 in the first thread's first round.
+bool startsAtZero(const Form& form, const KernelForms& forms) {
+  // A symbol is made of earlier ones alone.
+  std::vector<bool> isZero;
+  const auto vanishes = [&](const Form& whole) {
+    return llvm::all_of(whole, [&](const auto& term) {
+      return term.second > 0 && llvm::any_of(term.first, [&](SymbolId id) { return isZero[id]; });
+    });
+  };
+  for (const Symbol& symbol : forms.symbols) {
+    const auto division = std::ranges::find(forms.divisions, isZero.size(), &Division::result);
+    const std::optional<Form>& first = symbol.start ? symbol.start : symbol.definition;
+    isZero.push_back(symbol.builtin ? symbol.kind == Symbol::Kind::Index
+                     : first ? vanishes(*first)
+                             : division != forms.divisions.end() && isZero[division->dividend]);
+  }
+  return vanishes(form);
+}
+
+/// Nothing unless the index may equal a product of given sizes, of which one is named like a count.
+std::optional<Form> countReachedBy(const Axis& axis, const KernelForms& forms) {
+  const Form count = sum(axis.onlyBound.value_or(Form()), constantForm(-1));
+  const auto isSize = [&](SymbolId id) {
+    return forms.symbols[id].kind == Symbol::Kind::Given && !forms.symbols[id].builtin;
+  };
+  const auto isCount = [&](SymbolId id) {
+    return forms.symbols[id].name != nullptr && isNamedLikeCount(*forms.symbols[id].name);
+  };
+  return count.size() == 1 && count.begin()->second > 0 && llvm::all_of(symbolsOf(count), isSize) &&
+                 llvm::any_of(symbolsOf(count), isCount)
+             ? std::optional(count)
+             : std::nullopt;
+}
+
+/// Nodes between cells, and tables of partial results, have one element more. Their kernels treat
+/// the last index apart, look back from it, or have rows of that length.
+bool showsOneMore(const Axis& axis, const Form& count, const KernelForms& forms,
+                  llvm::ArrayRef<Layout> layouts) {
+  const SymbolId size = symbolsOf(count).front();
+  const auto treatsLastApart = [&](const Fact& fact) {
+    return fact.isOrder ? fact.less == axis.value && fact.greater == count
+                        : forms.restsOn(fact.less, axis.index) && forms.restsOn(fact.less, size);
+  };
+  const auto isWider = [&](const Division& each) { return each.divisor == axis.onlyBound; };
+  return llvm::any_of(forms.orders, treatsLastApart) || llvm::any_of(forms.divisions, isWider) ||
+         llvm::any_of(layouts, [&](const Layout& layout) {
+           return llvm::any_of(layout.address->facts, treatsLastApart) ||
+                  llvm::any_of(layout.axes, [&](const Axis& other) {
+                    return (other.index == axis.index && (other.shift < 0 || other.scale < 0)) ||
+                           (llvm::is_contained(other.stride, size) &&
+                            llvm::count(llvm::map_range(layout.axes, std::mem_fn(&Axis::index)),
+                                        other.index) > 1);
+                  });
+         });
+}
+
+/// A table of the offsets of rows has one entry more than there are rows.
+bool readsData(const Address& address) {
+  const clang::QualType type = address.place->getType();
+  const bool isPointer = type->isPointerType() && !address.place->isGLValue();
+  const clang::QualType element = isPointer ? type->getPointeeType() : type;
+  return (address.isAccessed || clang::isa<clang::ExplicitCastExpr>(address.place)) &&
+         !address.isOnlyWritten && (!element->isIntegerType() || !isNamedLikeOffsets(address.place));
+}
+
+} // namespace
+
+std::vector<Suspicion> findInclusiveCounts(const KernelForms& forms,
+                                           llvm::ArrayRef<Layout> layouts) {
+  std::vector<Suspicion> found;
+  for (const Layout& layout : layouts)
+    for (const Axis& axis : layout.axes)
+      if (const std::optional<Form> count = countReachedBy(axis, forms);
+          count && axis.isAlone && axis.scale > 0 && axis.shift == 0 &&
+          readsData(*layout.address) && startsAtZero(axis.value, forms) &&
+          !showsOneMore(axis, *count, forms, layouts)) {
+        const SymbolId size = symbolsOf(*count).front();
+        found.push_back(
+            {Suspicion::Kind::Count, layout.address->place, axis.index, size, size, count});
+      }
+  return found;
+}
+
+} // namespace cudals::checks::forms
