@@ -55,15 +55,14 @@ bool isNamedLikeRoom(const NamedDecl* size) {
 
 bool isNamedLikeCount(const Expr& size) {
   const std::string name = eval::plainNameOf(eval::holderNamedBy(size));
-  if (isNamedLikeRoom(eval::holderNamedBy(size)) ||
-      hasWord(name, {"step", "iter", "level", "bin", "cell", "interval", "segment", "order",
+  if (hasWord(name, {"max", "step", "iter", "level", "bin", "cell", "interval", "segment", "order",
                      "degree", "half", "last", "window", "span"}))
     return false;
   if (name.size() == 1)
     return StringRef("bcdhmnw").contains(name);
   return name.starts_with('n') || eval::identifierOf(eval::holderNamedBy(size)).ends_with('N') ||
          hasWord(name, {"num", "count", "size", "len", "total", "elem", "width", "height", "depth",
-                        "rows", "cols", "columns", "dim", "channels", "batch"});
+                        "rows", "cols", "columns", "dim", "channels", "batch", "threads"});
 }
 
 bool isNamedLikeOffsets(const Stmt* access) {

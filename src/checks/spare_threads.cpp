@@ -13,8 +13,8 @@ using eval::Scalar;
 /// so no element is meant for them.
 ///
 /// A guard that lets `n` itself pass is wrong. That needs no such thread in the run, where it may
-/// be missing because each thread takes a vector. And a kernel that tests no index at all is wrong
-/// however it makes its addresses, as from coordinates and the caller's strides.
+/// be missing because each thread takes a vector. And a kernel that tests no index along that axis
+/// is wrong however it makes its addresses, as from coordinates and the caller's strides.
 class SpareThreads : public Check {
 public:
   explicit SpareThreads(Reporter& findings) : Check(findings, {Usual, GuessedBlock}) {}
@@ -22,16 +22,17 @@ public:
   void launchBegins(const eval::Launch&) override {
     isExcused_.clear();
     first_ = {};
-    spareWrite_.reset();
-    testsIndex_ = false;
+    axes_ = {};
   }
 
   void comparison(const eval::Comparison& comparison) override {
     const int lane = evaluation.path().active.first();
     const Scalar& less = comparison.less[lane];
     const Scalar& greater = comparison.greater[lane];
-    testsIndex_ |= (less.is(Scalar::FromBlockIdx) || greater.is(Scalar::FromBlockIdx)) &&
-                   !(less.isKnown() && greater.isKnown());
+    if ((less.is(Scalar::FromBlockIdx) || greater.is(Scalar::FromBlockIdx)) &&
+        !(less.isKnown() && greater.isKnown()))
+      for (int axis = 0; axis < 3; ++axis)
+        axes_[axis].isTested |= mayDifferAlong(axis, comparison);
     if (!evaluation.launch()->isRagged || evaluation.block()->number != 0 || lane != 0)
       return;
     // A strict test beside it, or a second round of a loop over the grid, makes the guard right.
@@ -47,21 +48,24 @@ public:
     if (!isExcused_.empty() && !first_ &&
         access.address[evaluation.path().active.first()].is(Scalar::FromBlockIdx))
       first_ = access.site;
-    if (!testsIndex_ && !spareWrite_ && isWriteOfSpareThread(access))
-      spareWrite_ = {
-          access.site,
-          fmt::format("{} is past the count that the grid was rounded up from, and no "
-                      "guard keeps it from writing {}{}",
-                      reporter.thread(evaluation.block()->threads - 1, &evaluation.block()->index),
-                      reporter.quoted(access.site.statement),
-                      reporter.inLaunch(evaluation.block()->gridSources))};
+    for (int axis = 0; axis < 3; ++axis)
+      if (Axis& own = axes_[axis];
+          !own.isTested && !own.spareWrite && isWriteOfSpareThread(access, axis)) {
+        own.spareWrite = access.site;
+        own.message = fmt::format("{} is past the count that the grid was rounded up from, and no "
+                                  "guard keeps it from writing {}{}",
+                                  reporter.thread(lastAlong(axis), &evaluation.block()->index),
+                                  reporter.quoted(access.site.statement),
+                                  reporter.inLaunch(evaluation.block()->gridSources));
+      }
   }
 
   void launchEnds() override {
     if (reporter.hasReportedInKernel(CheckId::GlobalOutOfBounds))
       return;
-    if (spareWrite_ && !testsIndex_)
-      reporter.report(CheckId::GlobalOutOfBounds, spareWrite_->first, spareWrite_->second);
+    for (const Axis& axis : axes_)
+      if (axis.spareWrite && !axis.isTested)
+        reporter.report(CheckId::GlobalOutOfBounds, axis.spareWrite, axis.message);
     if (first_ && !reporter.hasReportedInKernel(CheckId::GlobalRace) &&
         llvm::is_contained(llvm::make_second_range(isExcused_), false))
       reporter.report(
@@ -72,6 +76,13 @@ public:
   }
 
 private:
+  struct Axis {
+    /// Whether an index along it is compared with anything but a constant.
+    bool isTested = false;
+    eval::Site spareWrite;
+    std::string message;
+  };
+
   bool isCountOfGrid(const eval::Value& value) const {
     const eval::Launch& launch = *evaluation.launch();
     const Scalar& count = value[0];
@@ -80,38 +91,50 @@ private:
                         [&](int axis) { return launch.isRoundedUpFrom(axis, count); });
   }
 
-  /// Whether the grid's last thread stores data in a place of its own, although it has no element.
-  bool isWriteOfSpareThread(const eval::Access& access) const {
+  /// The lanes from one thread to its neighbour along the axis.
+  int strideAlong(int axis) const {
+    const eval::Dim3& shape = evaluation.block()->shape;
+    return static_cast<int>((axis > 0 ? shape[0] : 1) * (axis > 1 ? shape[1] : 1));
+  }
+
+  int lastAlong(int axis) const {
+    return strideAlong(axis) * static_cast<int>(evaluation.block()->shape[axis] - 1);
+  }
+
+  /// A test of the block as a whole may be one for any axis.
+  bool mayDifferAlong(int axis, const eval::Comparison& comparison) const {
+    const eval::Lanes& lanes = evaluation.path().active;
+    const int last = lastAlong(axis);
+    const auto& [less, greater] = comparison;
+    return (less.isUniform() && greater.isUniform()) || !lanes.has(0) || !lanes.has(last) ||
+           !less[0].sameAs(less[last]) || !greater[0].sameAs(greater[last]);
+  }
+
+  /// Whether the grid's last thread along the axis stores data in a place of its own, although it
+  /// has no element.
+  bool isWriteOfSpareThread(const eval::Access& access, int axis) const {
     const eval::Launch& launch = *evaluation.launch();
     const eval::Block& block = *evaluation.block();
-    const int last = block.threads - 1;
-    const auto isSpare = [&](int axis) {
-      const auto [count, step] = launch.roundings[axis];
-      return block.index[axis] > 0 && step == block.shape[axis] && count % step != 0;
-    };
+    const int last = lastAlong(axis);
+    const int before = last - strideAlong(axis);
+    const auto [count, step] = launch.roundings[axis];
     if (access.kind != eval::AccessKind::Write || access.isUpdate || access.isSample ||
         block.index != block.last || launch.standInsRejected || evaluation.branch() > 1 ||
-        !target(access).size.is(Scalar::Unknown) || last == 0 ||
-        evaluation.path().certain().count() != block.threads ||
-        llvm::none_of(std::array{0, 1, 2}, isSpare))
+        !target(access).size.is(Scalar::Unknown) || last == 0 || block.index[axis] == 0 ||
+        step != block.shape[axis] || count % step == 0 || !evaluation.path().certain().has(last) ||
+        !evaluation.path().certain().has(before))
       return false;
     const Scalar& address = access.address[last];
     // An index that is clamped leads the spare threads to one place.
     return address.is(Scalar::FromBlockIdx) && !address.is(Scalar::Unknown) &&
-           (*access.value)[last].is(Scalar::Unknown) &&
-           llvm::all_of(
-               std::array{last - 1, last - static_cast<int>(block.shape[0])},
-               [&](int other) { return other < 0 || access.address[other].bits != address.bits; });
+           (*access.value)[last].is(Scalar::Unknown) && access.address[before].bits != address.bits;
   }
 
   /// For each count that an index is compared with, by its term.
   std::map<std::uint64_t, bool> isExcused_;
   /// The first access after such a comparison that follows the block's index.
   eval::Site first_;
-  /// Whether an index in the grid is compared with anything but a constant.
-  bool testsIndex_ = false;
-  /// With its message.
-  std::optional<std::pair<eval::Site, std::string>> spareWrite_;
+  std::array<Axis, 3> axes_;
 };
 
 } // namespace

@@ -73,3 +73,15 @@ __global__ void firstOfPairs(const float* pairs, float* firsts, int count) {
 void launchPairs(float* pairs, float* firsts, int count, int results) {
   firstOfPairs<<<(results + 511) / 512, 256>>>(pairs, firsts, count);
 }
+
+// Only the rows are guarded, and the caller's strides hide where a row ends.
+__global__ void copyStrided(const float* from, float* to, int height, const long rowStride, long step) {
+  const int x = blockIdx.x * blockDim.x + threadIdx.x;
+  const int y = blockIdx.y * blockDim.y + threadIdx.y;
+  if (y < height)
+    to[(y + 1) / 2 * rowStride + y % 2 + x * step] = from[threadIdx.x]; // expect: global-out-of-bounds
+}
+
+void launchStrided(float* from, float* to, int width, int height, long rowStride) {
+  copyStrided<<<dim3((width + 15) / 16, (height + 15) / 16), dim3(16, 16)>>>(from, to, height, rowStride, 2);
+}
