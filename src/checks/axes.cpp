@@ -28,13 +28,8 @@ public:
   void blockBegins() override { hasRun_ = true; }
 
   void deviceAccess(const eval::Access& access) override {
-    if (inKernel_)
-      return;
-    inKernel_ = access.site;
-    for (eval::Site caller = evaluation.callerOf(inKernel_);
-         caller && caller.statement != evaluation.launch()->site.statement;
-         caller = evaluation.callerOf(caller))
-      inKernel_ = caller;
+    if (!inKernel_)
+      inKernel_ = reporter.inKernel(access.site);
   }
 
   void launchEnds() override {

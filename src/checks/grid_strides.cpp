@@ -1,4 +1,5 @@
-// grid-coverage and global-out-of-bounds, for a loop over the grid that takes the wrong step.
+// grid-coverage and global-out-of-bounds, for an index or a loop over the grid that takes the wrong
+// step.
 
 #include "checks.h"
 
@@ -26,8 +27,8 @@ std::optional<int> axisOf(const Expr* expression, Builtin variable) {
   return eval::axisOf(*definitionOf(expression), variable);
 }
 
-/// The axis along which `expression` is `blockIdx * blockDim + threadIdx`, in any order.
-std::optional<int> axisOfPlaceInGrid(const Expr* expression) {
+/// The axis along which `expression` is `blockIdx * size + threadIdx`, in any order.
+std::optional<int> axisOfPlaceInGrid(const Expr* expression, Builtin size = Builtin::BlockDim) {
   const BinaryOperator* sum = asOperation(expression, BO_Add);
   for (const bool threadIsLeft : {true, false}) {
     const BinaryOperator* start =
@@ -38,7 +39,7 @@ std::optional<int> axisOfPlaceInGrid(const Expr* expression) {
     const auto isFactor = [&](Builtin variable) {
       return axisOf(start->getLHS(), variable) == axis || axisOf(start->getRHS(), variable) == axis;
     };
-    if (axis && isFactor(Builtin::BlockIdx) && isFactor(Builtin::BlockDim))
+    if (axis && isFactor(Builtin::BlockIdx) && isFactor(size))
       return axis;
   }
   return std::nullopt;
@@ -121,11 +122,16 @@ class GridStrides : public Check {
 public:
   explicit GridStrides(Reporter& findings) : Check(findings, {Usual, GuessedBlock, SecondRound}) {}
 
-  void launchBegins(const eval::Launch&) override { calls_.clear(); }
+  void launchBegins(const eval::Launch&) override {
+    calls_.clear();
+    inKernel_ = {};
+  }
 
   /// Reads each function on the way to an access.
   void deviceAccess(const eval::Access& access) override {
     const eval::Site& launch = evaluation.launch()->site;
+    if (!inKernel_)
+      inKernel_ = reporter.inKernel(access.site);
     for (eval::Site site = access.site;
          launch && site && site.statement != launch.statement && calls_.insert(site.call).second;
          site = evaluation.callerOf(site))
@@ -136,7 +142,37 @@ public:
           check(loop, site);
   }
 
+  void launchEnds() override {
+    const eval::Launch& launch = *evaluation.launch();
+    if (!inKernel_ || reporter.hasReportedInKernel(CheckId::GridCoverage))
+      return;
+    const auto [entry, isNew] = misplaced_.try_emplace(launch.kernel);
+    if (isNew)
+      entry->second = misplacedIn(launch.kernel->getBody());
+    for (const auto& [index, axis] : entry->second)
+      if (launch.grid[axis].known() != 1 && !launch.grid[axis].sameAs(launch.block[axis]))
+        reporter.report(
+            CheckId::GridCoverage, eval::Site{index, inKernel_.call},
+            fmt::format("each block starts `gridDim.{0}` places after the one before, so "
+                        "elements are left out or taken twice; multiply by `blockDim.{0}`",
+                        "xyz"[axis]));
+  }
+
 private:
+  using Indices = SmallVector<std::pair<const Expr*, int>, 0>;
+
+  /// Those that have `gridDim` for `blockDim`, each with its axis.
+  static Indices misplacedIn(const Stmt* body) {
+    Indices found;
+    eval::walk(body, [&](const Stmt& part) {
+      if (const auto* sum = dyn_cast<BinaryOperator>(&part))
+        if (const std::optional<int> axis = axisOfPlaceInGrid(sum, Builtin::GridDim))
+          found.emplace_back(sum, *axis);
+      return true;
+    });
+    return found;
+  }
+
   ArrayRef<StridedLoop> loopsIn(const Stmt* body) {
     const auto [entry, isNew] = loops_.try_emplace(body);
     std::vector<StridedLoop>& loops = entry->second;
@@ -206,6 +242,9 @@ private:
             constant.Val.getInt() == evaluation.block()->shape[axis]);
   }
 
+  /// A place in the kernel's own body, once the launch has come to an access.
+  eval::Site inKernel_;
+  llvm::DenseMap<const FunctionDecl*, Indices> misplaced_;
   /// The calls whose functions have been read.
   llvm::DenseSet<std::uint32_t> calls_;
   /// By a function's body, which a loop may call many times.

@@ -208,6 +208,14 @@ bool Reporter::isInDeviceCode(eval::Site site) const {
   return site.statement == launch;
 }
 
+eval::Site Reporter::inKernel(eval::Site site) const {
+  for (eval::Site caller = evaluation_.callerOf(site);
+       caller && caller.statement != evaluation_.launch()->site.statement;
+       caller = evaluation_.callerOf(caller))
+    site = caller;
+  return site;
+}
+
 const FunctionDecl& Reporter::functionAround(const eval::Site& site) const {
   const auto* call = dyn_cast_if_present<CallExpr>(evaluation_.callerOf(site).statement);
   const FunctionDecl* callee =

@@ -99,6 +99,8 @@ public:
   std::int64_t elementSize(const eval::Site& site, std::int64_t size) const;
   /// The code in backquotes, shortened if it is long.
   std::string quoted(const clang::Stmt* code) const;
+  /// During a launch: `site`, or the call in the kernel's own body that leads to it.
+  eval::Site inKernel(eval::Site site) const;
   /// During a launch: the kernel or the function that `site` is in, and its body.
   const clang::FunctionDecl& functionAround(const eval::Site& site) const;
   const clang::Stmt* bodyAround(const eval::Site& site) const;

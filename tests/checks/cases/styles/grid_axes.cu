@@ -59,3 +59,9 @@ void launchOnParts(float* parts, int count, int splits) {
 void launchAsTold(float* image, dim3 grid, int width, int height) {
   brighten<<<grid, dim3(16, 16)>>>(image, width, height);
 }
+
+__global__ void fillAll(float* data, int n) {
+  const int first = blockIdx.x * gridDim.x + threadIdx.x; // expect: grid-coverage
+  for (int i = first; i < n; i += blockDim.x * gridDim.x)
+    data[i] = 1;
+}
