@@ -2,8 +2,8 @@
 
 #include "checks.h"
 #include "cudals/cuda/evaluator/syntax.h"
-#include "extent_syntax.h"
 #include "form_suspicions.h"
+#include "telling_names.h"
 
 #include <clang/AST/Expr.h>
 #include <fmt/format.h>

@@ -2,8 +2,8 @@
 
 #include "address_layouts.h"
 #include "cudals/cuda/evaluator/syntax.h"
-#include "extent_syntax.h"
 #include "inclusive_counts.h"
+#include "telling_names.h"
 
 #include <clang/AST/Expr.h>
 
@@ -119,9 +119,6 @@ private:
   /// `row * n + k` says that `k` is less than `n`.
   void checkRow(const Axis& inner, const Layout& layout) {
     const Address& address = *layout.address;
-    // In a flat table of offsets, a row ends where the next begins.
-    const bool mayBeOffset =
-        address.place->getType()->isIntegerType() && isNamedLikeOffsets(address.place);
     for (const Axis& outer : layout.axes) {
       const std::optional<SymbolId> pitch = pitchBetween(inner, outer, forms_);
       if (!pitch || forms_.symbols[*pitch].builtin || !outer.isAlone)
@@ -132,7 +129,8 @@ private:
       };
       if (llvm::any_of(layout.axes, lacksGuard))
         add(UnguardedTile, address, inner, *pitch);
-      else if (inner.isAlone && inner.onlyBound == successorOf(*pitch) && !mayBeOffset)
+      else if (inner.isAlone && inner.onlyBound == successorOf(*pitch) &&
+               !mayBeOffset(address.place))
         add(Inclusive, address, inner, *pitch);
       else if (inner.isAlone && isGuardedOnlyElsewhere(inner, *pitch, address))
         add(Unguarded, address, inner, *pitch);

@@ -5,6 +5,7 @@
 #include "cudals/cuda/launch_syntax.h"
 #include "extent_syntax.h"
 #include "guarded_indices.h"
+#include "telling_names.h"
 
 #include <clang/AST/Expr.h>
 #include <fmt/format.h>
@@ -22,7 +23,15 @@ class GridCoverage : public Check {
 public:
   explicit GridCoverage(Reporter& findings) : Check(findings, {Usual, GuessedBlock, SecondRound}) {}
 
+  void runBegins() override { shortGrid_ = {}; }
+
   void launchBegins(const eval::Launch& launch) override {
+    if (shortGrid_.finding != nullptr && llvm::any_of(launch.numbers, [&](const Scalar& number) {
+          return number.sources == shortGrid_.count.sources && number.sources != 0 &&
+                 (number.bits == shortGrid_.reach ||
+                  number.bits == shortGrid_.count.bits - shortGrid_.reach);
+        }))
+      Reporter::withdraw(*shortGrid_.finding);
     guards_ = GuardedIndices(evaluation);
     write_ = {};
     isWhole_ = !launch.standInsRejected && !launch.shapeGuessed;
@@ -138,14 +147,16 @@ private:
   void reportShortGrid(int axis, std::int64_t reach, const Scalar& count, std::string_view advice) {
     const eval::Launch& launch = *evaluation.launch();
     const std::int64_t threads = threadsAlong(axis);
-    reporter.report(kId, gridSite(),
-                    fmt::format("the launch on {} has {} along {}, but its kernel's guard is for "
-                                "{}, so the last {} get none{}; {}",
-                                reporter.lineOf(launch.site),
-                                reach == threads ? counted(threads, "thread")
-                                                 : fmt::format("threads for {} elements", reach),
-                                "xyz"[axis], count.bits, count.bits - reach,
-                                reporter.given(launch.inputs, count.sources), advice));
+    shortGrid_ = {.count = count, .reach = reach};
+    shortGrid_.finding = reporter.report(
+        kId, gridSite(),
+        fmt::format("the launch on {} has {} along {}, but its kernel's guard is for "
+                    "{}, so the last {} get none{}; {}",
+                    reporter.lineOf(launch.site),
+                    reach == threads ? counted(threads, "thread")
+                                     : fmt::format("threads for {} elements", reach),
+                    "xyz"[axis], count.bits, count.bits - reach,
+                    reporter.given(launch.inputs, count.sources), advice));
   }
 
   /// As `checkRoundedDown`, for threads that take several elements or share one. The first two
@@ -378,6 +389,12 @@ private:
       }
   }
 
+  /// The run's last finding of a grid that ends early. A later launch may take the rest.
+  struct ShortGrid {
+    model::Diagnostic* finding = nullptr;
+    Scalar count;
+    std::int64_t reach = 0;
+  } shortGrid_;
   GuardedIndices guards_{evaluation};
   /// The first write to global memory at another place in each thread.
   eval::Site write_;

@@ -1,6 +1,7 @@
 // global-out-of-bounds, for a caller's buffer whose size only the grid tells.
 
 #include "checks.h"
+#include "telling_names.h"
 
 #include <fmt/format.h>
 
@@ -205,7 +206,8 @@ private:
 
   void check(eval::ObjectId id, const Buffer& buffer, std::int64_t end) {
     const Witness& witness = buffer.furthest;
-    if (witness.offset < end || (lastHasGuard_ && buffer.isWritten && witness.mayBeOwn) ||
+    if (witness.offset < end || (witness.offset == end && mayBeOffset(witness.site.statement)) ||
+        (lastHasGuard_ && buffer.isWritten && witness.mayBeOwn) ||
         reporter.hasReported(CheckId::GlobalOutOfBounds, witness.site))
       return;
     // All the accesses of a header's kernel are shown on one line, and one guard mends them.

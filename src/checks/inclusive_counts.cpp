@@ -1,6 +1,6 @@
 #include "inclusive_counts.h"
 
-#include "extent_syntax.h"
+#include "telling_names.h"
 
 #include <clang/AST/Expr.h>
 
@@ -63,13 +63,10 @@ bool showsOneMore(const Axis& axis, const Form& count, const KernelForms& forms,
          });
 }
 
-/// A table of the offsets of rows has one entry more than there are rows.
+/// An address that is converted to another type of pointer is about to be used.
 bool readsData(const Address& address) {
-  const clang::QualType type = address.place->getType();
-  const bool isPointer = type->isPointerType() && !address.place->isGLValue();
-  const clang::QualType element = isPointer ? type->getPointeeType() : type;
   return (address.isAccessed || clang::isa<clang::ExplicitCastExpr>(address.place)) &&
-         !address.isOnlyWritten && (!element->isIntegerType() || !isNamedLikeOffsets(address.place));
+         !address.isOnlyWritten && !mayBeOffset(address.place);
 }
 
 } // namespace

@@ -1,9 +1,8 @@
 // global-out-of-bounds, for an index that runs up to the length of its row, and includes that.
 
 #include "checks.h"
-#include "extent_syntax.h"
+#include "telling_names.h"
 
-#include <clang/AST/Expr.h>
 #include <fmt/format.h>
 
 namespace cudals::checks {
@@ -130,12 +129,7 @@ private:
   }
 
   void noteOverrun(const eval::Access& access, int lane, const Scalar& length) {
-    // In a flat table of offsets, a row ends where the next begins.
-    const auto* element = clang::dyn_cast<clang::Expr>(access.site.statement);
-    const bool mayBeOffset = access.kind == eval::AccessKind::Read && access.size >= 4 &&
-                             element != nullptr && element->getType()->isIntegerType() &&
-                             isNamedLikeOffsets(element);
-    if (!mayBeOffset)
+    if (access.kind != eval::AccessKind::Read || !mayBeOffset(access.site.statement))
       overrun_ = {access.site,
                   fmt::format("{} {} {} at index {} of an axis that has only as many elements{}; "
                               "the bound must keep that index out",

@@ -1,6 +1,6 @@
 #include "scatter_forms.h"
 
-#include "extent_syntax.h"
+#include "telling_names.h"
 
 #include <clang/AST/Expr.h>
 #include <llvm/ADT/SetVector.h>
@@ -95,16 +95,16 @@ private:
   /// By its name, or since the kernel also reads the next entry: for the end of a range, or to find
   /// the runs of sorted keys.
   bool holdsOffsets(const Form& entry) const {
+    // The next field of a record is no next entry.
+    const bool isTable = llvm::any_of(entry, [&](const auto& term) {
+      return term.second == 1 && term.first.size() == 1 &&
+             forms_.symbols[term.first.front()].kind == Symbol::Kind::Index;
+    });
     return llvm::any_of(forms_.addresses, [&](const Address& other) {
       const Form distance = sum(other.form, entry, -1);
-      return distance.empty()
-                 ? other.place->getType()->isIntegerType() && isNamedLikeOffsets(other.place)
-                 : distance.size() == 1 && std::abs(constantOf(distance)) == 1 &&
-                       other.place->getType()->isIntegerType() &&
-                       llvm::any_of(entry, [&](const auto& term) {
-                         return term.second == 1 && term.first.size() == 1 &&
-                                forms_.symbols[term.first.front()].kind == Symbol::Kind::Index;
-                       });
+      return distance.empty() ? mayBeOffset(other.place)
+                              : isTable && other.place->getType()->isIntegerType() &&
+                                    (distance == constantForm(1) || distance == constantForm(-1));
     });
   }
 

@@ -3,8 +3,8 @@
 #include "checks.h"
 
 #include "cudals/cuda/evaluator/syntax.h"
-#include "extent_syntax.h"
 #include "scatter_forms.h"
+#include "telling_names.h"
 
 #include <clang/AST/Expr.h>
 #include <fmt/format.h>
@@ -106,11 +106,13 @@ private:
     SmallVector<eval::Site, 4> atomic;
   };
 
+  /// The places of maxima are unique if the windows do not overlap, which only the caller knows.
   void report(CheckId id, const eval::Site& update, StringRef atomic) {
     reporter.report(id, update,
                     fmt::format("two threads that load the same index update {} at once, and "
                                 "one of their values is lost; use `atomic{}`",
-                                reporter.element(update, Scalar::lost(), 0), atomic));
+                                reporter.element(update, Scalar::lost(), 0), atomic),
+                    warningIf(!hasNameWith(update, {"argmax"})));
   }
 
   /// Only the statements of one block count, since another arm may be for indices that are unique.
@@ -188,16 +190,16 @@ private:
     if (target(access).allocator != eval::Allocator::Tensor &&
         !isNamedLikeSum(access.site.statement))
       return false;
-    bool adds = false;
-    bool saysUnique = false;
-    eval::walk(reporter.bodyAround(access.site), [&](const Stmt& part) {
-      adds |= summedIn(part) == access.site.statement;
-      saysUnique |= llvm::any_of(std::array{"uniq", "perm", "sorted"}, [&](StringRef word) {
-        return eval::identifierOf(eval::variableNamedBy(part)).contains_insensitive(word);
-      });
-      return true;
+    return !hasNameWith(access.site, {"uniq", "perm", "sorted", "slot"}) &&
+           eval::hasPart(reporter.bodyAround(access.site),
+                         [&](const Stmt& part) { return summedIn(part) == access.site.statement; });
+  }
+
+  /// Of the variables in the function around `site`.
+  bool hasNameWith(const eval::Site& site, std::initializer_list<StringRef> words) const {
+    return eval::hasPart(reporter.bodyAround(site), [&](const Stmt& part) {
+      return hasWord(eval::plainNameOf(eval::variableNamedBy(part)), words);
     });
-    return adds && !saysUnique;
   }
 
   /// "Min" or "Max", unless the other operand is a fixed bound.

@@ -1,6 +1,7 @@
 // reduction-coverage, for a warp.
 
 #include "checks.h"
+#include "telling_names.h"
 
 #include "cudals/cuda/evaluator/syntax.h"
 #include "lost_parts.h"
@@ -17,14 +18,10 @@ using eval::Lanes;
 /// Whether the function is named for a reduction over a warp, and has no number for a part of one.
 bool reducesWholeWarp(const clang::FunctionDecl& function) {
   const std::string name = eval::plainNameOf(&function);
-  const auto hasAny = [&](std::initializer_list<llvm::StringRef> words) {
-    return llvm::any_of(words,
-                        [&](llvm::StringRef word) { return llvm::StringRef(name).contains(word); });
-  };
   const clang::TemplateArgumentList* arguments = function.getTemplateSpecializationArgs();
-  return hasAny({"warp"}) && hasAny({"reduc", "sum", "max", "min"}) &&
-         !hasAny(
-             {"half", "sub", "quad", "quarter", "group", "part", "row", "col", "16", "8", "4"}) &&
+  return hasWord(name, {"warp"}) && hasWord(name, {"reduc", "sum", "max", "min"}) &&
+         !hasWord(name, {"half", "sub", "quad", "quarter", "group", "part", "row", "col", "16", "8",
+                         "4"}) &&
          !cuda::isKernel(function) && !function.getDeclContext()->isRecord() &&
          function.getNumParams() == 1 &&
          (arguments == nullptr ||
@@ -153,7 +150,8 @@ private:
     if (fold_.sources.size() > 1 && fold_.unexplained == 0 && (fold_.parts - seen).any() &&
         evaluation.block()->number == 0 && !launch.standInsRejected &&
         (!launch.isBlockGuessed() || evaluation.block()->shape[0] >= kLanesPerWarp) &&
-        (hasOneWriter || isMeantForWarp()))
+        (hasOneWriter ||
+         ((fold_.writers.none() || fold_.writers.count() > kLanesPerWarp / 2) && isMeantForWarp())))
       reportLostParts(reporter, fold_.site, fold_.parts, seen);
     fold_ = {};
   }

@@ -65,3 +65,17 @@ __global__ void fillAll(float* data, int n) {
   for (int i = first; i < n; i += blockDim.x * gridDim.x)
     data[i] = 1;
 }
+
+__global__ void halve(float* data, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n)
+    data[i] /= 2;
+}
+
+void leavesRestToSecondLaunch(float* data, int n) {
+  const int done = n / 512 * 512;
+  if (done > 0)
+    halve<<<n / 512, 512>>>(data, n);
+  if (done < n)
+    halve<<<1, 512>>>(data + done, n - done);
+}

@@ -55,3 +55,10 @@ __global__ void halveUpTo(float* data, int n) {
 }
 
 void launchUpToLast(float* data, int count) { halveUpTo<<<1, 128>>>(data, count - 1); }
+
+__global__ void evenOffsets(int* offsets, int rows) {
+  for (int row = blockIdx.x * blockDim.x + threadIdx.x; row <= rows; row += blockDim.x * gridDim.x)
+    offsets[row] = 4 * row;
+}
+
+void launchOnRows(int* offsets, int rows) { evenOffsets<<<(rows + 255) / 256, 256>>>(offsets, rows); }

@@ -41,6 +41,14 @@ __global__ void sumRuns(const int* keys, const float* totals, float* gradient) {
     gradient[keys[i]] += totals[i];
 }
 
+__global__ void countTokens(const int* slots, const int* tokens, int* counts, int vocabulary) {
+  counts[size_t(slots[threadIdx.x]) * vocabulary + tokens[threadIdx.x]]++;
+}
+
+void launchOnRequests(const int* slots, const int* tokens, int* counts, int vocabulary) {
+  countTokens<<<1, 128>>>(slots, tokens, counts, vocabulary);
+}
+
 void launch(const float* in, const int* indices, float* gradient, int blocks, int a, int b, int c) {
   unpool<<<blocks, 128>>>(in, indices, gradient, a, b, c);
   splatShifted<<<blocks, 128>>>(in, in, gradient, a);

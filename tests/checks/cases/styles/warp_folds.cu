@@ -72,6 +72,15 @@ __global__ void shareOfSum(float* data) {
   data[threadIdx.x] /= sum;
 }
 
+// Even and odd lanes have a sum each.
+__global__ void sumPairs(const float* in, float* out) {
+  float sum = in[threadIdx.x];
+  for (int offset = 16; offset > 1; offset /= 2)
+    sum += __shfl_down_sync(~0U, sum, offset);
+  if (threadIdx.x < 2)
+    out[threadIdx.x] = sum;
+}
+
 // The stride follows the block, so every block that the caller may choose loses half.
 __global__ void sumQuarter(const float* in, float* out) {
   extern __shared__ float parts[];
@@ -89,6 +98,7 @@ __global__ void sumQuarter(const float* in, float* out) {
 void launchOnWarps(float* data, float* out, int threads) {
   lessWarpMax<<<1, 32>>>(data);
   lessHalfMax<<<1, 32>>>(data);
+  sumPairs<<<1, 32>>>(data, out);
   shareOfSum<<<1, 32>>>(data);
   sumQuarter<<<1, threads, threads * sizeof(float)>>>(data, out);
 }

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <llvm/ADT/StringRef.h>
+
+namespace clang {
+class Expr;
+class NamedDecl;
+class Stmt;
+} // namespace clang
+
+/// What a name says of a size or a buffer, where the code does not tell.
+namespace cudals::checks {
+
+/// `name` is as `plainNameOf` gives it.
+bool hasWord(llvm::StringRef name, std::initializer_list<llvm::StringRef> words);
+
+/// Whether a variable or a member may well be the room that is made for another size.
+bool isNamedLikeRoom(const clang::NamedDecl* size);
+/// Whether it counts elements, rather than the steps between them or the last index.
+bool isNamedLikeCount(const clang::Expr& size);
+/// Whether the access is to an integer in what is named like a table of where rows start. Such a
+/// table has one entry more than there are rows.
+bool mayBeOffset(const clang::Stmt* access);
+/// Whether a pointer or an array in the access is named like a gradient, a histogram or a sum.
+bool isNamedLikeSum(const clang::Stmt* access);
+
+} // namespace cudals::checks
