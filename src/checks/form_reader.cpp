@@ -3,6 +3,7 @@
 #include "index_forms.h"
 
 #include "cudals/cuda/evaluator/syntax.h"
+#include "symbol_maker.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ASTLambda.h>
@@ -69,69 +70,16 @@ public:
 
   KernelForms read(const FunctionDecl& kernel) && {
     for (const ParmVarDecl* parameter : kernel.parameters())
-      variables_[parameter] = given(parameter->getFunctionScopeIndex(), 0, parameter->getType());
+      variables_[parameter] =
+          symbols_.given(parameter->getFunctionScopeIndex(), 0, parameter->getType());
     execute(kernel.getBody());
     return std::move(forms_);
   }
 
 private:
-  Symbol& symbolOf(const Form& single) { return forms_.symbols[single.rbegin()->first.front()]; }
-
   bool isSpent() const {
     return expressions_ > kMostExpressions || nesting_ > kDeepestNesting ||
            forms_.addresses.size() >= kMostAddresses || forms_.divisions.size() >= kMostDivisions;
-  }
-
-  Form add(Symbol symbol) {
-    forms_.symbols.push_back(std::move(symbol));
-    return formOf(forms_.symbols.size() - 1);
-  }
-
-  bool has(const Form& form, Kind kind) const {
-    return llvm::any_of(llvm::make_first_range(form), [&](const Factors& factors) {
-      return llvm::any_of(factors, [&](SymbolId id) { return forms_.symbols[id].kind == kind; });
-    });
-  }
-
-  /// A value of which only its operands are known. With `Kind::Derived`, they are all that it
-  /// depends on.
-  Form opaque(ArrayRef<Form> operands, Kind kind = Kind::Derived) {
-    Symbol symbol{.kind = operands.empty() ? Kind::Index : kind};
-    for (const Form& operand : operands) {
-      symbol.kind =
-          has(operand, Kind::Index) || has(operand, Kind::Pointer) ? Kind::Index : symbol.kind;
-      symbol.operands.append(symbolsOf(operand));
-    }
-    return add(std::move(symbol));
-  }
-
-  /// Some other pointer into the same kind of memory, or some other number.
-  Form replacementFor(const Form& old) {
-    Symbol symbol{.kind = has(old, Kind::Pointer) ? Kind::Pointer : Kind::Index};
-    symbol.influences.append(symbolsOf(old));
-    return add(std::move(symbol));
-  }
-
-  Form given(unsigned parameter, std::int64_t offset, QualType type) {
-    const auto [entry, isNew] = given_.try_emplace({parameter, offset, type->isRecordType()});
-    if (isNew)
-      entry->second = add({.kind = type->isPointerType() ? Kind::Pointer : Kind::Given,
-                           .parameter = parameter,
-                           .offset = offset});
-    return entry->second;
-  }
-
-  Form builtin(cuda::BuiltinComponent component) {
-    using cuda::Builtin;
-    const std::pair key(component.variable, component.axis);
-    if (builtins_.contains(key))
-      return builtins_[key];
-    if (component.variable == Builtin::GridDim || component.variable == Builtin::BlockDim)
-      return builtins_[key] = add({.kind = Kind::Given, .builtin = component});
-    const Form extent =
-        builtin({component.variable == Builtin::BlockIdx ? Builtin::GridDim : Builtin::BlockDim,
-                 component.axis});
-    return builtins_[key] = add({.builtin = component, .limits = {extent}});
   }
 
   /// Makes new symbols of the variables that `code` may change.
@@ -145,26 +93,20 @@ private:
       const VarDecl* variable = eval::variableNamedBy(part);
       if (const auto found = variables_.find(variable);
           found != variables_.end() &&
-          (variable->getType()->isScalarType() || !has(found->second, Kind::Given)) &&
+          (variable->getType()->isScalarType() || !symbols_.has(found->second, Kind::Given)) &&
           !variable->getType().isConstQualified() &&
           symbolIn(found->second).value_or(0) < firstNew) {
-        Form old = std::exchange(found->second, replacementFor(found->second));
+        Form old = std::exchange(found->second, symbols_.replacementFor(found->second));
         if (startsLoop)
-          symbolOf(found->second).start = std::move(old);
+          symbols_.of(found->second).start = std::move(old);
       }
       return true;
     });
   }
 
   void bind(const VarDecl& variable, Form value) {
-    if (variable.getType()->isIntegerType() && has(value, Kind::Index) && !symbolIn(value)) {
-      const auto [named, isNew] = operations_.try_emplace({BO_Assign, value, {}});
-      if (isNew) {
-        named->second = opaque(value);
-        symbolOf(named->second).definition = value;
-      }
-      value = named->second;
-    }
+    if (variable.getType()->isIntegerType() && symbols_.has(value, Kind::Index) && !symbolIn(value))
+      value = symbols_.named(value);
     variables_[&variable] = std::move(value);
   }
 
@@ -209,7 +151,7 @@ private:
   }
 
   Form condition(ArrayRef<Form> operands, std::vector<Fact> ifFalse, std::vector<Fact> ifTrue) {
-    Form result = opaque(operands);
+    Form result = symbols_.opaque(operands);
     truths_[result] = {std::move(ifFalse), std::move(ifTrue)};
     return result;
   }
@@ -247,14 +189,14 @@ private:
     const llvm::SaveAndRestore nested(nesting_, nesting_ + 1);
     ++expressions_;
     if (expression == nullptr || isSpent())
-      return opaque({});
+      return symbols_.opaque({});
     expression = expression->IgnoreParens();
     Form value = evaluateKind(*expression);
     if (!isSmall(value))
-      return opaque(value);
+      return symbols_.opaque(value);
     if (symbolIn(value) && value.size() == 1 && isa<DeclRefExpr, MemberExpr>(expression) &&
-        symbolOf(value).name == nullptr)
-      symbolOf(value).name = expression;
+        symbols_.of(value).name == nullptr)
+      symbols_.of(value).name = expression;
     return value;
   }
 
@@ -263,7 +205,7 @@ private:
         known != variables_.end())
       return known->second;
     if (const std::optional<cuda::BuiltinComponent> component = componentOf(expression))
-      return builtin(*component);
+      return symbols_.builtin(*component);
     if (const auto* conversion = dyn_cast<CastExpr>(&expression))
       return evaluateCast(*conversion);
     if (const auto* binary = dyn_cast<BinaryOperator>(&expression))
@@ -284,7 +226,7 @@ private:
         return evaluate(test.empty() ? choice->getFalseExpr() : choice->getTrueExpr());
       readWhere(test, true, choice->getTrueExpr());
       readWhere(test, false, choice->getFalseExpr());
-      return opaque(test, Kind::Index);
+      return symbols_.opaque(test, Kind::Index);
     }
     if (isa<CXXThisExpr>(expression) && !self_.empty())
       return self_;
@@ -302,14 +244,14 @@ private:
       for (const Stmt* part : expression.children())
         execute(part);
     forget(&expression);
-    return opaque({});
+    return symbols_.opaque({});
   }
 
   /// Returns the value that is there.
   Form access(const Expr& place, Form address, bool isAccessed = true) {
-    if (has(address, Kind::Pointer) && facts_.size() <= kMostFacts)
+    if (symbols_.has(address, Kind::Pointer) && facts_.size() <= kMostFacts)
       forms_.addresses.push_back({&place, address, facts_, isAccessed});
-    return add({.loadedFrom = std::move(address)});
+    return symbols_.loadedFrom(std::move(address));
   }
 
   /// Null unless `place` has just been read as an access.
@@ -324,13 +266,13 @@ private:
     // The elements have another size from here on.
     if (conversion.getCastKind() == CK_BitCast) {
       access(conversion, value, false);
-      return replacementFor(value);
+      return symbols_.replacementFor(value);
     }
-    return conversion.getCastKind() == CK_IntegralToFloating ? opaque(value) : value;
+    return conversion.getCastKind() == CK_IntegralToFloating ? symbols_.opaque(value) : value;
   }
 
   Form evaluateList(const InitListExpr& list) {
-    Form object = opaque({});
+    Form object = symbols_.opaque({});
     const CXXRecordDecl* record = list.getType()->getAsCXXRecordDecl();
     SmallVector<Form> values;
     for (const Expr* part : list.inits())
@@ -347,13 +289,14 @@ private:
     if (const auto own = fields_.find({whole, field}); own != fields_.end())
       return own->second;
     if (field == nullptr || field->getParent()->isInvalidDecl() || !symbolIn(whole) ||
-        symbolOf(whole).kind != Kind::Given ||
+        symbols_.of(whole).kind != Kind::Given ||
         member.getBase()->IgnoreParenImpCasts()->getBestDynamicClassType() != field->getParent())
-      return opaque({});
+      return symbols_.opaque({});
     const auto bits = static_cast<std::int64_t>(context_.getFieldOffset(field));
-    return given(symbolOf(whole).parameter,
-                 symbolOf(whole).offset + context_.toCharUnitsFromBits(bits).getQuantity(),
-                 field->getType());
+    return symbols_.given(symbols_.of(whole).parameter,
+                          symbols_.of(whole).offset +
+                              context_.toCharUnitsFromBits(bits).getQuantity(),
+                          field->getType());
   }
 
   Form evaluateUnary(const UnaryOperator& unary) {
@@ -375,7 +318,7 @@ private:
       [[fallthrough]];
     default:
       forget(&unary);
-      return opaque(operand);
+      return symbols_.opaque(operand);
     }
   }
 
@@ -432,7 +375,7 @@ private:
     if (op == BO_Assign || op == BO_Comma)
       return right;
     if (place.getType()->isFloatingType())
-      return opaque({left, right});
+      return symbols_.opaque({left, right});
     if (op == BO_Add || op == BO_Sub)
       return sum(left, right, op == BO_Add ? 1 : -1);
     if (op == BO_Mul)
@@ -440,16 +383,11 @@ private:
     if (const std::int64_t bits = constantOf(right);
         op == BO_Shl && right.size() == 1 && bits > 0 && bits <= kLongestShift)
       return product(left, constantForm(std::int64_t{1} << bits));
-    const auto [entry, isNew] = operations_.try_emplace({op, left, right});
-    if (isNew)
-      entry->second = opaque({left, right});
-    if (isNew && op == BO_Rem)
-      symbolOf(entry->second).limits.push_back(right);
+    Form result = symbols_.operation(op, left, right);
     if ((op == BO_Div || op == BO_Rem) && left.size() == 1 && place.getType()->isIntegerType())
       if (const std::optional<SymbolId> dividend = symbolIn(left))
-        divide(
-            {&place, *dividend, right, entry->second.begin()->first.front(), op == BO_Rem, scope_});
-    return entry->second;
+        divide({&place, *dividend, right, result.begin()->first.front(), op == BO_Rem, scope_});
+    return result;
   }
 
   /// A quotient is less than the factors of its dividend's bound that the divisor leaves.
@@ -466,19 +404,6 @@ private:
     forms_.divisions.push_back(std::move(division));
   }
 
-  /// The smaller of two is at most either. The larger keeps the limits of one if the other is 0.
-  Form extremum(bool isSmaller, ArrayRef<Form> operands) {
-    const Form result = opaque(operands);
-    for (const Form& operand : operands) {
-      if (isSmaller && !has(operand, Kind::Index))
-        symbolOf(result).limits.push_back(sum(operand, constantForm(1)));
-      if (operand.size() == 1 && symbolIn(operand) &&
-          (isSmaller || llvm::is_contained(operands, Form())))
-        symbolOf(result).limits.append(symbolOf(operand).limits);
-    }
-    return result;
-  }
-
   Form evaluateCall(const CallExpr& call) {
     SmallVector<Form> arguments;
     for (const Expr* argument : call.arguments())
@@ -486,7 +411,7 @@ private:
     const FunctionDecl* callee = call.getDirectCallee();
     const StringRef name = eval::identifierOf(callee);
     if ((name == "min" || name == "max") && arguments.size() == 2)
-      return extremum(name == "min", arguments);
+      return symbols_.extremum(name == "min", arguments);
     std::optional<Form> result;
     if (callee != nullptr && callee->hasBody() && depth_ < kDeepestCall &&
         !context_.getSourceManager().isInSystemHeader(callee->getLocation()))
@@ -499,7 +424,7 @@ private:
     for (Symbol& changed : llvm::drop_begin(forms_.symbols, firstChanged))
       for (const Form& argument : arguments)
         changed.influences.append(symbolsOf(argument));
-    return result ? *result : opaque(arguments, Kind::Index);
+    return result ? *result : symbols_.opaque(arguments, Kind::Index);
   }
 
   /// The result, if the function has one `return`. A lambda sees its captures as they are now.
@@ -524,11 +449,8 @@ private:
 
   const ASTContext& context_;
   KernelForms forms_;
+  SymbolMaker symbols_{forms_.symbols};
   std::map<const VarDecl*, Form> variables_;
-  /// These three give equal things one symbol. A class starts where its first field does.
-  std::map<std::tuple<unsigned, std::int64_t, bool>, Form> given_;
-  std::map<std::pair<cuda::Builtin, int>, Form> builtins_;
-  std::map<std::tuple<BinaryOperatorKind, Form, Form>, Form> operations_;
   std::map<std::pair<Form, const FieldDecl*>, Form> fields_;
   /// For each condition: what holds if it is false, and if it is true.
   std::map<Form, std::array<std::vector<Fact>, 2>> truths_;
