@@ -46,7 +46,9 @@ void inParts(float* data, size_t n) {
 __global__ void staged(float* row) {
   extern __shared__ float line[];
   __shared__ float gains[256];
-  line[threadIdx.x] = gains[threadIdx.x] = 0;
+  line[threadIdx.x] = gains[threadIdx.x] = row[threadIdx.x];
+  __syncthreads();
+  row[threadIdx.x] = gains[0];
 }
 void optsInLate(float* row, int length) {
   if (length > 15000) return;

@@ -13,6 +13,8 @@ __global__ void staged(float* out) {
   extern __shared__ float s[];
   __shared__ float fixed[1024];
   s[threadIdx.x] = fixed[threadIdx.x] = 1;
+  __syncthreads();
+  if (out) out[threadIdx.x] = fixed[0];
 }
 
 struct Shape {
