@@ -22,6 +22,8 @@ class LateGuards : public Check {
 public:
   explicit LateGuards(Reporter& findings) : Check(findings, {Usual, GuessedBlock}) {}
 
+  void launchBegins(const eval::Launch&) override { onDiagonal_ = {}; }
+
   void blockBegins() override {
     guards_.clear();
     reads_.clear();
@@ -51,6 +53,8 @@ public:
   }
 
   void blockEnds(bool) override {
+    if (onDiagonal_.finding != nullptr)
+      checkOffDiagonal();
     for (const auto look : {&LateGuards::check, &LateGuards::checkVector})
       for (const Read& read : reads_)
         for (const Guard& guard : guards_)
@@ -69,6 +73,32 @@ private:
     Lanes lanes;
     std::int64_t size = 0;
   };
+
+  /// A finding in a block with one index along two axes, where the read may follow the other axis.
+  struct Unconfirmed {
+    model::Diagnostic* finding = nullptr;
+    const clang::Stmt* read = nullptr;
+    std::int64_t pitch = 0;
+  };
+
+  static bool followsIndex(const Read& read, const Guard& guard, std::int64_t pitch) {
+    bool follows = pitch > 0;
+    (read.lanes & guard.lanes).forEach([&](int lane) {
+      follows = follows && !read.address[lane].is(Scalar::Unknown) &&
+                !guard.index[lane].is(Scalar::Unknown) &&
+                read.address[lane].bits / pitch == guard.index[lane].bits;
+    });
+    return follows;
+  }
+
+  void checkOffDiagonal() {
+    const auto read = llvm::find_if(
+        reads_, [&](const Read& each) { return each.site.statement == onDiagonal_.read; });
+    if (read != reads_.end() && llvm::none_of(guards_, [&](const Guard& guard) {
+          return followsIndex(*read, guard, onDiagonal_.pitch);
+        }))
+      Reporter::withdraw(*onDiagonal_.finding);
+  }
 
   bool isWatching() const {
     const eval::Launch& launch = *evaluation.launch();
@@ -89,22 +119,19 @@ private:
       return;
     const Scalar& address = read.address[beyond];
     const std::int64_t pitch = address.bits / guard.index[beyond].bits / read.size * read.size;
-    bool followsIndex = pitch > 0;
-    lanes.forEach([&](int lane) {
-      followsIndex = followsIndex && !read.address[lane].is(Scalar::Unknown) &&
-                     !guard.index[lane].is(Scalar::Unknown) &&
-                     read.address[lane].bits / pitch == guard.index[lane].bits;
-    });
-    if (!followsIndex || reporter.hasReported(CheckId::GlobalOutOfBounds, read.site) ||
+    if (!followsIndex(read, guard, pitch) ||
+        reporter.hasReported(CheckId::GlobalOutOfBounds, read.site) ||
         !reported_.insert(evaluation.launch()->kernel->getLocation()).second)
       return;
-    reporter.report(
+    model::Diagnostic* finding = reporter.report(
         CheckId::GlobalOutOfBounds, read.site,
         fmt::format(
             "{} reads {}, although its index {} fails the kernel's test against {}{}",
             reporter.thread(beyond, &evaluation.block()->index),
             reporter.element(read.site, Scalar::pointer(address.object, address.bits), read.size),
             guard.index[beyond].bits, guard.count.bits, reporter.inLaunch(guard.count.sources)));
+    if (const auto [x, y, z] = evaluation.block()->index; x == y || (z > 0 && (z == x || z == y)))
+      onDiagonal_ = {finding, read.site.statement, pitch};
   }
 
   /// The guard is for a vector's first element. Most callers give whole vectors, so it is a hint.
@@ -133,6 +160,7 @@ private:
   std::vector<Guard> guards_;
   std::vector<Read> reads_;
   std::map<eval::ObjectId, Lanes> writers_;
+  Unconfirmed onDiagonal_;
   /// One finding for each kernel, since one guard mends it.
   std::set<clang::SourceLocation> reported_;
 };

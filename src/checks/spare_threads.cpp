@@ -32,7 +32,8 @@ public:
     if ((less.is(Scalar::FromBlockIdx) || greater.is(Scalar::FromBlockIdx)) &&
         !(less.isKnown() && greater.isKnown()))
       for (int axis = 0; axis < 3; ++axis)
-        axes_[axis].isTested |= mayDifferAlong(axis, comparison);
+        axes_[axis].isTested |=
+            mayDifferAlong(axis, comparison) || evaluation.launch()->isRoundedUpFrom(axis, greater);
     if (!evaluation.launch()->isRagged || evaluation.block()->number != 0 || lane != 0)
       return;
     // A strict test beside it, or a second round of a loop over the grid, makes the guard right.

@@ -104,3 +104,18 @@ int rowsOf(const float* data);
 void maskColumns(float* data, int n, int width, int kept) {
   masksColumns<<<dim3((n + 63) / 64, rowsOf(data)), 64>>>(data, width, kept);
 }
+
+// The order has whole blocks. In a block on the grid's diagonal, its index equals the column.
+__global__ void reorderRows(float* out, const float* in, const int* order, int columns) {
+  __shared__ int sources[128];
+  sources[threadIdx.x] = order[blockIdx.y * 128 + threadIdx.x];
+  __syncthreads();
+  const int column = blockIdx.x * 128 + threadIdx.x;
+  if (column >= columns)
+    return;
+  for (int row = 0; row < 128; ++row)
+    out[(blockIdx.y * 128L + row) * columns + column] = in[long(sources[row]) * columns + column];
+}
+void reorderAllRows(float* out, const float* in, const int* order, int rows, int columns) {
+  reorderRows<<<dim3((columns + 127) / 128, (rows + 127) / 128), 128>>>(out, in, order, columns);
+}

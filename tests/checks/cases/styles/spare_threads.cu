@@ -85,3 +85,13 @@ __global__ void copyStrided(const float* from, float* to, int height, const long
 void launchStrided(float* from, float* to, int width, int height, long rowStride) {
   copyStrided<<<dim3((width + 15) / 16, (height + 15) / 16), dim3(16, 16)>>>(from, to, height, rowStride, 2);
 }
+
+// The grid's x counts rows, which the threads tell apart by their y.
+__global__ void copyCrosswise(float* out, const float* in, int rows) {
+  const int row = blockIdx.x * 16 + threadIdx.y;
+  if (row < rows)
+    out[row * 16 + threadIdx.x] = in[row * 16 + threadIdx.x];
+}
+void copyAllCrosswise(float* out, const float* in, int rows) {
+  copyCrosswise<<<(rows + 15) / 16, dim3(16, 16)>>>(out, in, rows);
+}
