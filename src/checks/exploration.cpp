@@ -12,6 +12,7 @@ namespace {
 
 using namespace clang;
 using model::Diagnostic;
+using Exact = eval::RunOptions::Exact;
 
 /// Each host function that is run, and each kernel, has steps of its own. So what is found in one
 /// depends neither on the rest of the file nor on the machine. A million take about 15 ms.
@@ -111,6 +112,8 @@ private:
       keep(runWithRaggedSize(function, options));
     for (const auto& sizes : summary.blockSizes)
       runWithBlockSizes(function, sizes, options);
+    for (const auto& modes : summary.modes)
+      runWithModes(function, modes, options);
     confirm(function, summary.suspects, options);
     // Small sizes would only show the same mistake again, or what follows from it.
     if (llvm::none_of(
@@ -167,7 +170,7 @@ private:
 
   void runWithBlockSizes(const FunctionDecl& function, ArrayRef<eval::InputValue> sizes,
                          eval::RunOptions options) {
-    options.hasBlockSizes = true;
+    options.exact = Exact::BlockSizes;
     options.exactInputs = sizes;
     const eval::RunSummary summary = evaluator_.runHost(function, options);
     results_.steps += summary.steps;
@@ -176,18 +179,40 @@ private:
     std::vector<Diagnostic> found = reporter_.take();
     if (summary.dividesStandIn)
       llvm::append_range(found, runWithRaggedSize(function, options));
-    for (Diagnostic& finding : found) {
+    keepGiven(std::move(found), sizes);
+  }
+
+  /// Hints would repeat for each mode what one change of habit mends. Releases have been followed
+  /// along both arms of each branch.
+  void runWithModes(const FunctionDecl& function, ArrayRef<eval::InputValue> modes,
+                    eval::RunOptions options) {
+    options.exact = Exact::Modes;
+    options.exactInputs = modes;
+    const eval::RunSummary summary = evaluator_.runHost(function, options);
+    results_.steps += summary.steps;
+    std::vector<Diagnostic> found = reporter_.take();
+    if (summary.dividesStandIn)
+      llvm::append_range(found, runWithRaggedSize(function, options));
+    std::erase_if(found, [](const Diagnostic& each) {
+      return each.severity == Severity::Hint || isOneOf(each, {CheckId::UseAfterFree});
+    });
+    keepGiven(std::move(found), modes);
+  }
+
+  /// Inputs of our choosing are no evidence for an error.
+  void keepGiven(std::vector<Diagnostic> findings, ArrayRef<eval::InputValue> inputs) {
+    for (Diagnostic& finding : findings) {
       finding.severity = std::max(finding.severity, Severity::Warning);
-      reporter_.addGiven(finding, sizes);
+      reporter_.addGiven(finding, inputs);
     }
-    keep(std::move(found));
+    keep(std::move(findings));
   }
 
   /// Keeps the first finding alone, since one wrong size spoils many accesses.
   void runWithSmallSizes(const FunctionDecl& function,
                          ArrayRef<SmallVector<eval::InputValue, 4>> sets,
                          eval::RunOptions options) {
-    options.hasSmallSizes = true;
+    options.exact = Exact::SmallSizes;
     for (const auto& sizes : sets) {
       options.exactInputs = sizes;
       results_.steps += evaluator_.runHost(function, options).steps;
@@ -208,6 +233,7 @@ private:
                eval::RunOptions options) {
     using Limit = eval::SuspectInputs::Limit;
     options.stepsPerLaunch = 0;
+    options.exact = Exact::Suspects;
     std::set<std::pair<Limit, const Expr*>> tried;
     for (const eval::SuspectInputs& suspect : suspects) {
       if (tried.size() >= kMostSuspects ||

@@ -78,6 +78,18 @@ const Expr* baseOf(const Stmt* access) {
   return expression;
 }
 
+/// As the user would write it.
+std::string valueOf(const eval::InputValue& input) {
+  const QualType type = input.name->getType();
+  if (type->isBooleanType())
+    return input.value != 0 ? "true" : "false";
+  if (const EnumDecl* enumeration = type->getAsEnumDecl())
+    for (const EnumConstantDecl* each : enumeration->enumerators())
+      if (each->getInitVal() == input.value)
+        return fmt::format("`{}`", each->getName().str());
+  return std::to_string(input.value);
+}
+
 } // namespace
 
 std::string_view describe(eval::Space space) {
@@ -304,7 +316,7 @@ std::string Reporter::work(const eval::PendingUse& use) const {
 
 void Reporter::addGiven(model::Diagnostic& finding, ArrayRef<eval::InputValue> inputs) const {
   const auto [fault, advice] = StringRef(finding.message).rsplit("; ");
-  std::string more = given(inputs);
+  std::string more = given(inputs, 0, inputs.size());
   if (fault.contains(", if ") && !more.empty())
     more.insert(1, " and");
   finding.message =
@@ -327,7 +339,7 @@ std::string Reporter::given(ArrayRef<eval::InputValue> inputs, std::uint16_t sou
     if (const std::string name =
             variable ? fmt::format("`{}`", eval::identifierOf(variable).str()) : quoted(input.name);
         name.starts_with('`') && parts.size() < mostNamed)
-      parts.push_back(fmt::format("{} is {}", name, input.value));
+      parts.push_back(fmt::format("{} is {}", name, valueOf(input)));
     else if (!unnamed && (input.source & sources) != 0)
       unnamed = input.value;
   }

@@ -198,7 +198,7 @@ private:
   /// Of the variables in the function around `site`.
   bool hasNameWith(const eval::Site& site, std::initializer_list<StringRef> words) const {
     return eval::hasPart(reporter.bodyAround(site), [&](const Stmt& part) {
-      return hasWord(eval::plainNameOf(eval::variableNamedBy(part)), words);
+      return eval::hasWord(eval::plainNameOf(eval::variableNamedBy(part)), words);
     });
   }
 

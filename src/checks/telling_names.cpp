@@ -15,30 +15,27 @@ bool hasBufferWith(const Stmt* access, std::initializer_list<StringRef> words) {
   return eval::hasPart(access, [&](const Stmt& part) {
     const ValueDecl* holder = eval::holderNamedBy(part);
     return holder != nullptr && !holder->getType()->isArithmeticType() &&
-           hasWord(eval::plainNameOf(holder), words);
+           eval::hasWord(eval::plainNameOf(holder), words);
   });
 }
 
 } // namespace
 
-bool hasWord(StringRef name, std::initializer_list<StringRef> words) {
-  return llvm::any_of(words, [&](StringRef word) { return name.contains(word); });
-}
-
 bool isNamedLikeRoom(const NamedDecl* size) {
-  return hasWord(eval::plainNameOf(size),
-                 {"max", "pad", "capacity", "stride", "pitch", "align", "thread"});
+  return eval::hasWord(eval::plainNameOf(size),
+                       {"max", "pad", "capacity", "stride", "pitch", "align", "thread"});
 }
 
 bool isNamedLikeCount(const Expr& size) {
   const std::string name = eval::plainNameOf(eval::holderNamedBy(size));
-  if (hasWord(name, {"max", "step", "iter", "level", "bin", "cell", "interval", "segment", "order",
-                     "degree", "half", "last", "window", "span"}))
+  if (eval::hasWord(name, {"max", "step", "iter", "level", "bin", "cell", "interval", "segment",
+                           "order", "degree", "half", "last", "window", "span"}))
     return false;
   if (name.size() == 1)
     return StringRef("bcdhmnw").contains(name);
   return name.starts_with('n') || eval::identifierOf(eval::holderNamedBy(size)).ends_with('N') ||
-         hasWord(name, {"num", "count", "size", "len", "total", "elem", "width", "height", "depth",
+         eval::hasWord(name,
+                       {"num", "count", "size", "len", "total", "elem", "width", "height", "depth",
                         "rows", "cols", "columns", "dim", "channels", "batch", "threads"});
 }
 

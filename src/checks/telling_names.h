@@ -1,7 +1,5 @@
 #pragma once
 
-#include <llvm/ADT/StringRef.h>
-
 namespace clang {
 class Expr;
 class NamedDecl;
@@ -10,9 +8,6 @@ class Stmt;
 
 /// What a name says of a size or a buffer, where the code does not tell.
 namespace cudals::checks {
-
-/// `name` is as `plainNameOf` gives it.
-bool hasWord(llvm::StringRef name, std::initializer_list<llvm::StringRef> words);
 
 /// Whether a variable or a member may well be the room that is made for another size.
 bool isNamedLikeRoom(const clang::NamedDecl* size);

@@ -19,9 +19,9 @@ using eval::Lanes;
 bool reducesWholeWarp(const clang::FunctionDecl& function) {
   const std::string name = eval::plainNameOf(&function);
   const clang::TemplateArgumentList* arguments = function.getTemplateSpecializationArgs();
-  return hasWord(name, {"warp"}) && hasWord(name, {"reduc", "sum", "max", "min"}) &&
-         !hasWord(name, {"half", "sub", "quad", "quarter", "group", "part", "row", "col", "16", "8",
-                         "4"}) &&
+  return eval::hasWord(name, {"warp"}) && eval::hasWord(name, {"reduc", "sum", "max", "min"}) &&
+         !eval::hasWord(name, {"half", "sub", "quad", "quarter", "group", "part", "row", "col",
+                               "16", "8", "4"}) &&
          !cuda::isKernel(function) && !function.getDeclContext()->isRecord() &&
          function.getNumParams() == 1 &&
          (arguments == nullptr ||

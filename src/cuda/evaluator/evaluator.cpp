@@ -14,7 +14,8 @@ public:
     host_.reset();
     world_ = std::make_unique<World>(session, options);
     historyOfOneRun_ = LaunchHistory();
-    host_ = std::make_unique<HostRun>(*world_, options.hasSmallSizes ? historyOfOneRun_ : history_);
+    host_ = std::make_unique<HostRun>(
+        *world_, options.exact == RunOptions::Exact::SmallSizes ? historyOfOneRun_ : history_);
     return *host_;
   }
 

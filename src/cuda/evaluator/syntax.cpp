@@ -88,6 +88,10 @@ const VarDecl* variableNamedBy(const Stmt& code) {
   return name != nullptr ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
 }
 
+bool hasWord(StringRef name, std::initializer_list<StringRef> words) {
+  return llvm::any_of(words, [&](StringRef word) { return name.contains(word); });
+}
+
 std::string signatureOf(const FunctionDecl& function) {
   std::string signature = function.getQualifiedNameAsString();
   for (const TemplateArgument& argument : function.getTemplateSpecializationArgs()

@@ -21,11 +21,10 @@ struct RunOptions {
   /// Whether a size that nothing gives is one that no block divides, rather than one that all do.
   /// Only the kernels are then run whose grids are a quotient of such a size.
   bool isRagged = false;
-  /// Sizes that are taken as known.
+  /// Inputs that are taken as known, and which list of a `RunSummary` they are from.
   llvm::ArrayRef<InputValue> exactInputs;
-  /// Whether they are one of `RunSummary::smallSizes`, or of its `blockSizes`.
-  bool hasSmallSizes = false;
-  bool hasBlockSizes = false;
+  enum class Exact : std::uint8_t { None, Suspects, SmallSizes, BlockSizes, Modes };
+  Exact exact = Exact::None;
   /// Whether `main` runs without command-line arguments, rather than with unknown ones.
   bool defaultArguments = true;
   /// Whether the host's tests of its caller's pointers go both ways, rather than find them set.
@@ -93,6 +92,8 @@ struct RunSummary {
   /// Where the host makes a block of a size in a way that only a known number can follow, as by a
   /// loop that finds the next power of two: sets of values for such sizes.
   std::vector<llvm::SmallVector<InputValue, 4>> blockSizes;
+  /// Sets of values for the caller's flags and modes.
+  std::vector<llvm::SmallVector<InputValue, 4>> modes;
   /// Whether it got as far as to allocate memory through the runtime.
   bool allocates = false;
   std::vector<UnshapedLaunch> unshapedLaunches;

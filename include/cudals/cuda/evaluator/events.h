@@ -94,7 +94,7 @@ enum class Scenario : std::uint8_t {
   NullArgument,
   /// The first block alone, with values for the lengths and offsets that threads load together.
   ChosenData,
-  /// The whole grid, in a run of the host with `RunOptions::hasSmallSizes`.
+  /// The whole grid, in a run of the host on `RunSummary::smallSizes`.
   SmallSizes,
 };
 

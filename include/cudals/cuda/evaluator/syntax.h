@@ -29,6 +29,8 @@ namespace cudals::cuda::evaluator {
 llvm::StringRef identifierOf(const clang::NamedDecl* decl);
 /// The same in lower case and without underscores, so that all styles of a name are equal.
 std::string plainNameOf(const clang::NamedDecl* decl);
+/// `name` is as `plainNameOf` gives it.
+bool hasWord(llvm::StringRef name, std::initializer_list<llvm::StringRef> words);
 
 /// What names a function alike in every source.
 std::string signatureOf(const clang::FunctionDecl& function);

@@ -66,7 +66,7 @@ HostRun::HostRun(World& shared, LaunchHistory& history)
   setActive(Lanes::firstOf(1));
   poke(rejection_, 4, Scalar::integer(0));
   world.session.solver.renew();
-  if (world.options.isRagged)
+  if (world.options.isRagged && !runsOn(Exact::Modes))
     history_.records.clear();
 }
 
@@ -152,6 +152,7 @@ RunSummary HostRun::finish() {
     observer->runEnds(!halted_);
   summary_.ranOutOfSteps = halted_ && haltCause_ == nullptr;
   summary_.allocates = !allocations_.empty();
+  summary_.modes = world.modes.choose();
   summary_.steps += steps_;
   return std::move(summary_);
 }
@@ -484,7 +485,7 @@ void HostRun::returned(const Value& result) {
 void HostRun::returning(const Stmt& statement) {
   if (isRunning() && !hasRejectedStandIns())
     acceptingCalls_.insert(callStack_.size());
-  if (world.options.hasSmallSizes && callStack_.size() == 1 && isa<ReturnStmt>(statement))
+  if (runsOn(Exact::SmallSizes) && callStack_.size() == 1 && isa<ReturnStmt>(statement))
     announceReturnedTensors(statement);
   const auto isLocal = [&](ObjectId id) {
     return llvm::is_contained(llvm::map_range(llvm::drop_begin(locals_, frame_->returned.locals),

@@ -46,11 +46,15 @@ struct LaunchHistory {
     llvm::SmallDenseSet<unsigned, 4> writtenPointers;
   };
   std::map<std::pair<const clang::Stmt*, const clang::FunctionDecl*>, Record> records;
+  /// A hash of all that tells each launch from another, whether it was evaluated or not.
+  std::set<std::uint64_t> variants;
   /// Ragged sizes have steps of their own, since a large kernel would have none left for them; and
-  /// so has chosen data, which would leave none for its other instances.
-  enum class Budget : std::uint8_t { Usual, Ragged, ChosenData };
+  /// so have chosen data and modes, which would leave none for its other instances.
+  enum class Budget : std::uint8_t { Usual, Ragged, ChosenData, Modes };
   static Budget budgetFor(const RunOptions& options) {
-    return options.isRagged ? Budget::Ragged : Budget::Usual;
+    return options.exact == RunOptions::Exact::Modes ? Budget::Modes
+           : options.isRagged                        ? Budget::Ragged
+                                                     : Budget::Usual;
   }
   /// What the kernel as it is written has spent.
   std::int64_t& spentSteps(const clang::FunctionDecl& kernel, Budget budget) {
@@ -64,7 +68,7 @@ struct LaunchHistory {
     std::set<Dim3> blocks;
   };
   /// Those that were met: for a launch and a kernel as they are written, and for `isRagged` and
-  /// `hasBlockSizes`.
+  /// `Exact::BlockSizes`.
   std::map<std::tuple<clang::SourceLocation, clang::SourceLocation, bool, bool>, Instances>
       searched;
   /// The launches that `RunSummary::blockSizes` are for.
@@ -109,6 +113,10 @@ public:
   void assumeReleasingPath(ObjectId id);
 
 private:
+  using Exact = RunOptions::Exact;
+
+  bool runsOn(Exact inputs) const { return world.options.exact == inputs; }
+
   // host_run.cpp
   std::optional<Value> callModel(Call& call) override;
   bool canFollow(const Call& call) const override;
@@ -182,6 +190,7 @@ private:
   void proposeExactSizes(const Launch& launch, const LaunchSizes& sizes);
   void noteUnshaped(const Launch& launch);
   bool isWanted(const Launch& launch, const LaunchSizes& sizes) const;
+  bool isNewVariant(const Launch& launch, std::uint64_t fingerprint);
   bool isDueForSearch(const Launch& launch);
   llvm::SmallVector<ObjectId> findPointers(Launch& launch, llvm::ArrayRef<Value> arguments);
   std::uint64_t fingerprintOf(const Launch& launch, llvm::ArrayRef<Value> arguments) const;

@@ -285,10 +285,24 @@ void HostRun::roundGridOfHelper(Launch& launch) {
 }
 
 bool HostRun::isWanted(const Launch& launch, const LaunchSizes& sizes) const {
-  if (world.options.hasSmallSizes)
+  if (runsOn(Exact::SmallSizes))
     return tensors.knowsSizes();
   return (!world.options.isRagged || sizes.divides()) &&
-         (!world.options.hasBlockSizes || history_.unshaped.contains(launch.site.statement));
+         (!runsOn(Exact::BlockSizes) || history_.unshaped.contains(launch.site.statement));
+}
+
+/// A mode may be a field of a parameter, and a flag that is off has the bits of an unknown.
+bool HostRun::isNewVariant(const Launch& launch, std::uint64_t fingerprint) {
+  const auto add = [&](const Scalar& value) {
+    fingerprint = mix(mix(fingerprint, value.bits), value.is(Scalar::Unknown) ? 1 : 0);
+  };
+  add(launch.sharedBytes);
+  for (const auto& cells : launch.parameters)
+    for (const Cell& cell : cells)
+      add(cell.value.uniform());
+  return history_.variants
+      .insert(mix(fingerprint, llvm::hash_combine(launch.site.statement, launch.kernel)))
+      .second;
 }
 
 /// Whether the launch gets its other scenarios now. Of a dispatch over types one arm stands for
@@ -298,7 +312,7 @@ bool HostRun::isDueForSearch(const Launch& launch) {
   const SourceLocation written =
       program.unit().sourceManager().getSpellingLoc(launch.site.statement->getBeginLoc());
   auto& met = history_.searched[{written, launch.kernel->getLocation(), world.options.isRagged,
-                                 world.options.hasBlockSizes}];
+                                 runsOn(Exact::BlockSizes)}];
   const bool hasNewBlock = met.blocks.insert(shapeOf(launch)).second;
   return met.sizes.insert(sizesInTemplateArgumentsOf(*launch.kernel)).second &&
          (hasNewBlock || std::has_single_bit(met.sizes.size()));
@@ -306,7 +320,7 @@ bool HostRun::isDueForSearch(const Launch& launch) {
 
 /// For a launch whose block or whose kernel the sizes choose in a way that was not recorded.
 void HostRun::proposeExactSizes(const Launch& launch, const LaunchSizes& sizes) {
-  if (!launch.site || world.options.isRagged || !world.options.exactInputs.empty())
+  if (!launch.site || world.options.isRagged || !runsOn(Exact::None))
     return;
   auto sets =
       sizes.findExactSizes(launch.kernel ? sizes.sourcesOfBlock(untracedSources_) : testedSources_);
@@ -345,7 +359,7 @@ void HostRun::launch(Launch asked, const Scalar& stream, ArrayRef<Value> argumen
     asked.sharedOptIn = fresh();
   const SmallVector<ObjectId> writable = findPointers(asked, arguments);
   tensors.describe(asked);
-  if (world.options.hasSmallSizes)
+  if (runsOn(Exact::SmallSizes))
     asked.scenario = Scenario::SmallSizes;
   for (const Launch::Pointer& pointer : asked.pointers)
     assumeReleasingPath(pointer.object);
@@ -363,7 +377,12 @@ void HostRun::launch(Launch asked, const Scalar& stream, ArrayRef<Value> argumen
   // A loop's last launch is the one that meets the end of the data.
   const std::size_t allowed = kMaxLaunchesPerSite + (inLastIteration_ ? 1 : 0);
   const bool wanted = isWanted(launch, sizes);
-  launch.isRepeat = launch.site && (isSeen || record.fingerprints.size() >= allowed || !wanted);
+  const bool isNew = isNewVariant(launch, fingerprint);
+  const bool isCovered =
+      runsOn(Exact::Modes) ? !isNew : isSeen || record.fingerprints.size() >= allowed;
+  launch.isRepeat = launch.site && (isCovered || !wanted);
+  for (const Scalar& extent : llvm::concat<Scalar>(asked.grid, asked.block))
+    world.modes.exclude(extent.sources);
   const bool hasBody = launch.kernel && program.factsOf(*launch.kernel).definition;
   if (launch.kernel && !launch.kernel->hasBody() && canRun(launch))
     noteOutsideCall(*launch.kernel, launch.site, arguments, &launch);
@@ -379,8 +398,10 @@ void HostRun::launch(Launch asked, const Scalar& stream, ArrayRef<Value> argumen
   if (hasBody && canRun(launch) && !launch.isRepeat && world.options.stepsPerLaunch > 0) {
     effects = runWithinBudget(summary, sizes,
                               launch.site ? llvm::count(record.shapes, shapeOf(launch)) : 0);
-    record.shapes.push_back(shapeOf(launch));
-    record.fingerprints.push_back(fingerprint);
+    if (!runsOn(Exact::Modes)) {
+      record.shapes.push_back(shapeOf(launch));
+      record.fingerprints.push_back(fingerprint);
+    }
     for (const auto& [index, pointer] : llvm::enumerate(launch.pointers))
       if (!effects.writes.lookup(pointer.object).empty())
         record.writtenPointers.insert(index);
@@ -392,7 +413,8 @@ void HostRun::launch(Launch asked, const Scalar& stream, ArrayRef<Value> argumen
         effects.writes[pointer.object] = Extent::everything();
   }
   const bool maySearch = launch.site && launch.kernel && wanted &&
-                         world.options.stepsPerLaunch > 0 && !world.options.hasSmallSizes;
+                         world.options.stepsPerLaunch > 0 && !runsOn(Exact::SmallSizes) &&
+                         !runsOn(Exact::Modes);
   if (maySearch && launch.inputs.empty() && hasBody && canRun(launch) && !launch.isRepeat)
     runNullArguments(asked, arguments, sizes);
   if (maySearch && !launch.inputs.empty() && isDueForSearch(launch)) {

@@ -290,6 +290,8 @@ Value Interpreter::evaluateCast(const CastExpr& conversion) {
     if (conversion.getCastKind() == CK_PointerToBoolean)
       if (const std::optional<Scalar> presence = presenceOf(value.uniform(), operand))
         return *presence;
+    if (conversion.getCastKind() == CK_IntegralToBoolean)
+      noteModeTest(value, *operand, Scalar::integer(0));
     // PTX takes an address in shared memory as 32 bits.
     if (from.isInteger() && to.isInteger() && to.bytes >= 4 &&
         memory[value[firstActive()].object].space == Space::Shared)
@@ -419,6 +421,10 @@ Value Interpreter::evaluateBinary(const BinaryOperator& binary) {
   if (binary.getOpcode() == BO_Sub && binary.getRHS()->getType()->isPointerType())
     if (const std::optional<Scalar> length = lengthOfRange(right.uniform(), left.uniform(), binary))
       return *length;
+  if (binary.isEqualityOp()) {
+    noteModeTest(left, *binary.getLHS(), right);
+    noteModeTest(right, *binary.getRHS(), left);
+  }
   return combine(binary.getOpcode(), left, binary.getLHS()->getType(), right,
                  binary.getRHS()->getType());
 }

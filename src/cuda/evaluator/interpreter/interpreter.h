@@ -265,6 +265,7 @@ private:
   bool isUndecided(const Scalar& truth) const;
   /// `written` is null for a test of equality that no expression spells.
   Split split(const Value& condition, const clang::Expr* written, bool isLoopTest = false);
+  void noteModeTest(const Value& tested, const clang::Expr& written, const Value& constant);
   Blend blendOf(const Path& arriving, const PathConditions& arrivingIf, const Lanes& present,
                 const PathConditions& presentIf);
   void enter(const Split& split, bool side);

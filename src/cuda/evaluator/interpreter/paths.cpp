@@ -142,6 +142,13 @@ Split Interpreter::split(const Value& condition, const clang::Expr* written, boo
   return result;
 }
 
+void Interpreter::noteModeTest(const Value& tested, const clang::Expr& written,
+                               const Value& constant) {
+  if (tested.isUniform() && !tested.uniform().isKnown())
+    world.modes.noteTest(tested.uniform(), *written.IgnoreParenCasts(), constant.uniform(),
+                         graph_ != nullptr);
+}
+
 void Interpreter::enter(const Split& split, bool side) {
   setActive(side ? split.yes : split.no);
   path_.dataDependent |= split.dataDependent;

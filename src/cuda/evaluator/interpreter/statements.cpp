@@ -153,7 +153,8 @@ void Interpreter::executeSwitch(const SwitchStmt& statement) {
   execute(statement.getConditionVariableDeclStmt());
   const Path before = path_;
   Exit end = openExit();
-  const Value selector = map(evaluate(statement.getCond()), [&](const Scalar& value) {
+  const Value tested = evaluate(statement.getCond());
+  const Value selector = map(tested, [&](const Scalar& value) {
     // It selects a mode, of which a stand-in size says nothing.
     return value.is(Scalar::Assumed) && side_.followsStandIns ? derive(value, {}, 0) : value;
   });
@@ -168,9 +169,11 @@ void Interpreter::executeSwitch(const SwitchStmt& statement) {
       otherwise = &target;
       continue;
     }
-    const Value matches = single->getRHS()
-                              ? Value()
-                              : combine(BO_EQ, selector, type, evaluate(single->getLHS()), type);
+    // A range of cases may match or not.
+    const Value constant = single->getRHS() ? Value() : evaluate(single->getLHS());
+    noteModeTest(tested, *statement.getCond(), constant);
+    const Value matches =
+        single->getRHS() ? Value() : combine(BO_EQ, selector, type, constant, type);
     Split sides = split(matches, nullptr);
     // The cases exclude each other, which only the branches of an `if` can express.
     if (sides.forks) {

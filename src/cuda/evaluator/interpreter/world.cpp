@@ -6,12 +6,20 @@
 
 namespace cudals::cuda::evaluator {
 
-Scalar World::size(std::uint64_t identity, std::int64_t value, Input::Kind kind,
-                   const clang::Expr* name) {
+std::optional<Scalar> World::exactValueOf(std::uint64_t identity) const {
   for (const InputValue& exact : options.exactInputs)
     if (exact.identity == identity)
       return Scalar::integer(exact.value);
+  return std::nullopt;
+}
+
+Scalar World::size(std::uint64_t identity, std::int64_t value, Input::Kind kind,
+                   const clang::Expr* name) {
+  if (const std::optional<Scalar> exact = exactValueOf(identity))
+    return *exact;
   const Scalar standIn = inputs.standIn(identity, value, kind);
+  if (kind == Input::Kind::Number)
+    modes.add(identity, standIn);
   if (name != nullptr)
     noteRead(standIn, *name);
   return standIn;
@@ -38,7 +46,10 @@ Scalar World::input(clang::QualType type, std::uint64_t identity, Input::Kind ki
   const NumberType number = NumberType::of(type);
   if (number.isInteger() && number.bytes >= 4 && !type->isEnumeralType())
     return size(identity, standInSize(), kind, nullptr);
-  return Scalar::unknown(identity, 0);
+  const Scalar unknown = Scalar::unknown(identity, 0);
+  if (kind == Input::Kind::Number && type->isIntegralOrEnumerationType())
+    modes.add(identity, unknown);
+  return exactValueOf(identity).value_or(unknown);
 }
 
 Scalar World::handleOf(const clang::NamedDecl& decl) {

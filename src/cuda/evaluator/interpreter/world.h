@@ -3,6 +3,7 @@
 #include "cudals/cuda/evaluator/evaluator.h"
 #include "domain/memory.h"
 #include "program.h"
+#include "scenarios/modes.h"
 #include "scenarios/solver.h"
 
 #include <llvm/ADT/DenseSet.h>
@@ -41,6 +42,7 @@ public:
   const RunOptions options;
   Memory memory;
   Inputs inputs;
+  Modes modes;
   /// Variables with static storage, and the handles of functions and classes.
   llvm::DenseMap<const clang::Decl*, ObjectId> statics;
   /// Indexed by `Site::call`.
@@ -57,6 +59,9 @@ public:
   bool watchesLocals = false;
 
 private:
+  /// What the options make of the input, if they take it as known.
+  std::optional<Scalar> exactValueOf(std::uint64_t identity) const;
+
   llvm::DenseMap<std::uint64_t, ObjectId> foreign_;
 };
 
