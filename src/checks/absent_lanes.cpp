@@ -40,10 +40,12 @@ public:
   void warpOperation(const eval::WarpOperation& operation) override {
     spoilt_ |= std::exchange(fetched_, {});
     last_ = operation.site;
+    mask_ = operation.mask;
   }
 
   void shuffled(const eval::Shuffled& shuffle) override {
     const eval::Launch& launch = *evaluation.launch();
+    checkMask(shuffle);
     if (present_.count() % kLanesPerWarp == 0 && spoilt_.none())
       return;
     if (launch.shapeGuessed || isPadded(launch) || launch.standInsRejected ||
@@ -92,6 +94,24 @@ private:
     int source = 0;
   };
 
+  /// A tree over a part of a warp reads past that part in its last lanes, and a scan in its first,
+  /// and both drop those values. What the first lane takes from a later one is meant to count.
+  void checkMask(const eval::Shuffled& shuffle) {
+    const Lanes lanes = sureLanes();
+    const int lane = lanes.first();
+    const int source = lane >= 0 ? shuffle.sourceOf(lane) : -1;
+    if (source <= lane || !lanes.has(source) || !mask_[lane].isKnown())
+      return;
+    const auto mask = static_cast<std::uint32_t>(mask_[lane].bits);
+    if (std::countr_zero(mask) == lane % kLanesPerWarp &&
+        (mask >> source % kLanesPerWarp & 1) == 0 &&
+        !reporter.hasReported(CheckId::WarpMask, last_))
+      reporter.report(
+          CheckId::WarpMask, last_,
+          fmt::format("{} takes the value of lane {}, which its mask {:#010x} leaves out{}",
+                      reporter.thread(lane), source % kLanesPerWarp, mask, reporter.inLaunch()));
+  }
+
   /// Much code counts on a lane that never ran to give 0, which does a sum no harm.
   bool isAddend() const {
     return eval::hasPart(reporter.bodyAround(origin_.site), [&](const clang::Stmt& part) {
@@ -125,7 +145,9 @@ private:
   Lanes fetched_;
   /// By the variable that holds such a value.
   std::map<eval::ObjectId, Lanes> held_;
+  /// Of the last warp operation.
   eval::Site last_;
+  eval::Value mask_;
   Origin origin_;
 };
 

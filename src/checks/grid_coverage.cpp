@@ -124,11 +124,23 @@ private:
            guards_.furthest(count) < threadsAlong(axis);
   }
 
+  /// The same for threads that take several elements: a block along `axis` takes the tile to which
+  /// the count is rounded up along the `other`.
+  bool isTiledLike(int axis, int other) const {
+    const eval::Launch& launch = *evaluation.launch();
+    const GuardedIndices::Starts* starts = guards_.onlyOneAlong(axis);
+    const std::int64_t tile = launch.roundings[other].step;
+    return starts != nullptr && starts->ofSecondBlock(axis) == tile &&
+           launch.isRoundedUpFrom(other, starts->count) &&
+           launch.areIndependent(starts->count, launch.grid[axis]) &&
+           guards_.furthest(starts->count) / tile < launch.grid[axis].bits;
+  }
+
   bool checkSwappedAxes() {
     const eval::Launch& launch = *evaluation.launch();
     for (const auto& [one, other] : {std::pair(0, 1), {1, 0}, {0, 2}, {2, 0}, {1, 2}, {2, 1}}) {
       // Known numbers may be equal by chance, so they take both guards.
-      if (!isGuardedLike(one, other) ||
+      if ((!isGuardedLike(one, other) && !isTiledLike(one, other)) ||
           (guards_.ofAxis[other].empty()
                ? launch.grid[one].isKnown() || launch.grid[other].isKnown() ||
                      (launch.grid[one].sources & launch.grid[other].sources) != 0

@@ -26,6 +26,14 @@ bool startsAtZero(const Form& form, const KernelForms& forms) {
   return vanishes(form);
 }
 
+/// Whether the index is loaded, and a test admits it from 0 on.
+bool isAdmittedFromZero(const Axis& axis, const Address& address, const KernelForms& forms) {
+  return forms.symbols[axis.index].loadedFrom && llvm::any_of(address.facts, [&](const Fact& fact) {
+           return fact.isOrder &&
+                  sum(fact.greater, fact.less, -1) == sum(axis.value, constantForm(1));
+         });
+}
+
 /// Nothing unless the index may equal a product of given sizes, of which one is named like a count.
 std::optional<Form> countReachedBy(const Axis& axis, const KernelForms& forms) {
   const Form count = sum(axis.onlyBound.value_or(Form()), constantForm(-1));
@@ -65,7 +73,7 @@ bool showsOneMore(const Axis& axis, const Form& count, const KernelForms& forms,
 
 /// An address that is converted to another type of pointer is about to be used.
 bool readsData(const Address& address) {
-  return (address.isAccessed || clang::isa<clang::ExplicitCastExpr>(address.place)) &&
+  return (address.isAccessed || clang::isa<clang::CastExpr>(address.place)) &&
          !address.isOnlyWritten && !mayBeOffset(address.place);
 }
 
@@ -78,7 +86,8 @@ std::vector<Suspicion> findInclusiveCounts(const KernelForms& forms,
     for (const Axis& axis : layout.axes)
       if (const std::optional<Form> count = countReachedBy(axis, forms);
           count && axis.isAlone && axis.scale > 0 && axis.shift == 0 &&
-          readsData(*layout.address) && startsAtZero(axis.value, forms) &&
+          readsData(*layout.address) &&
+          (startsAtZero(axis.value, forms) || isAdmittedFromZero(axis, *layout.address, forms)) &&
           !showsOneMore(axis, *count, forms, layouts)) {
         const SymbolId size = symbolsOf(*count).front();
         found.push_back(

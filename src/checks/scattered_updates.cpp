@@ -30,12 +30,19 @@ const Expr* summedIn(const Stmt& statement) {
 
 /// Two indices that are made of data are not taken to be equal, since they may be unique. But some
 /// updates have a purpose only if several come to one place: `best[to] = min(best[to], offer)`, a
-/// sum into a tensor that the launcher has just made, one into a gradient or a histogram, and a
-/// count in shared memory. So has one beside an atomic on the same buffer, and one of the four that
-/// spread a gradient over the corners around a point.
+/// sum into a buffer that the launcher has just made or cleared, one into a gradient or a
+/// histogram, and a count in shared memory. So has one beside an atomic on the same buffer, and one
+/// of the four that spread a gradient over the corners around a point.
 class ScatteredUpdates : public Check {
 public:
   using Check::Check;
+
+  void runBegins() override { cleared_.clear(); }
+
+  void transferred(const eval::Transfer& transfer) override {
+    if (transfer.fillExpression != nullptr)
+      cleared_.insert(transfer.destination.pointer.object);
+  }
 
   void launchBegins(const eval::Launch&) override {
     firstPlaces_.clear();
@@ -188,9 +195,9 @@ private:
 
   bool isSumOfSeveral(const eval::Access& access) const {
     if (target(access).allocator != eval::Allocator::Tensor &&
-        !isNamedLikeSum(access.site.statement))
+        !cleared_.contains(targetId(access)) && !isNamedLikeSum(access.site.statement))
       return false;
-    return !hasNameWith(access.site, {"uniq", "perm", "sorted", "slot"}) &&
+    return !hasNameWith(access.site, {"uniq", "perm", "order", "sorted", "slot"}) &&
            eval::hasPart(reporter.bodyAround(access.site),
                          [&](const Stmt& part) { return summedIn(part) == access.site.statement; });
   }
@@ -236,6 +243,7 @@ private:
   /// For each kernel's update: as `scatteringIndices` gives them, if it is a sum of several.
   std::map<std::pair<const FunctionDecl*, const Stmt*>, SmallVector<cuda::BuiltinComponent>>
       indices_;
+  std::set<eval::ObjectId> cleared_;
   eval::Site scatteredSum_;
   /// Whether the block has read neighbouring indices: for ranges, or for the runs of sorted keys.
   bool readsRange_ = false;

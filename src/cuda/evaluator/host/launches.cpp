@@ -367,6 +367,7 @@ void HostRun::launch(Launch asked, const Scalar& stream, ArrayRef<Value> argumen
   PathConditions conditions = conditions_;
   llvm::append_range(conditions, axioms_);
   LaunchSizes sizes(world, expressions_, conditions, asked);
+  sizes.growQuotients(arguments);
   if (world.options.isRagged)
     sizes.fillUnits(arguments, dividedSources_);
   LaunchSummary summary = summarize(asked, arguments, sizes);

@@ -141,8 +141,8 @@ void HostRun::runOtherSizes(Launch launch, ArrayRef<Value> arguments, const Laun
 void HostRun::runOddMultiples(Launch launch, ArrayRef<Value> arguments, const LaunchSizes& sizes,
                               const LaunchSummary& usual) {
   launch.scenario = Scenario::OddMultiples;
-  const std::optional<LaunchSizes> odd =
-      sizes.withOddMultiples(usual.given, testsAlignment_ && isOnOneArm());
+  const std::optional<LaunchSizes> odd = sizes.withOddMultiples(
+      usual.given, (testsAlignment_ || dividedSources_ != 0) && isOnOneArm());
   if (!odd)
     return;
   LaunchSummary summary = summarize(launch, arguments, *odd);

@@ -7,6 +7,8 @@ namespace {
 
 /// Whole vectors, but neither whole warps nor a power of two.
 constexpr std::int64_t kMiddleSize = 200;
+/// Past the first few of a family of kernels, of which each takes another round of a full block.
+constexpr std::int64_t kLongSize = 4 * kUsualSize;
 /// More than these do not all go into a block, and only share their bits in `Scalar::sources`.
 constexpr std::size_t kMostInputs = 3;
 
@@ -29,7 +31,7 @@ std::uint16_t LaunchSizes::sourcesOfBlock(std::uint16_t untraced) const {
 
 std::vector<llvm::SmallVector<InputValue, 4>>
 LaunchSizes::findExactSizes(std::uint16_t sources) const {
-  std::vector<llvm::SmallVector<InputValue, 4>> sets(2);
+  std::vector<llvm::SmallVector<InputValue, 4>> sets(launch_.kernel != nullptr ? 2 : 3);
   for (const Input& input : world_.inputs.all()) {
     if ((input.source & sources) == 0 || input.kind == Input::Kind::Unknown ||
         input.name == nullptr)
@@ -41,6 +43,10 @@ LaunchSizes::findExactSizes(std::uint16_t sources) const {
     sets[0].push_back(value);
     value.value = std::min(value.value, kMiddleSize);
     sets[1].push_back(value);
+    if (launch_.kernel == nullptr) {
+      value.value = !node || choice_.admits(*node, kLongSize) ? kLongSize : sets[0].back().value;
+      sets[2].push_back(value);
+    }
   }
   if (sets[0].empty() || sets[0].size() > kMostInputs)
     sets.clear();

@@ -121,6 +121,37 @@ void LaunchSizes::fillUnits(ArrayRef<Value> arguments, std::uint16_t withRest) {
   }
 }
 
+SmallVector<LaunchSizes::NodeId> LaunchSizes::inputsOfSmallDividend(NodeId node) const {
+  const ExpressionGraph::Node& quotient = graph_[node];
+  if (!quotient.is(BO_Div) || choice_.valueOf(node) > 1 ||
+      graph_[quotient.right].kind == Kind::Constant)
+    return {};
+  SmallVector<NodeId> inputs = graph_.inputsOf(quotient.left);
+  const SmallVector<NodeId> ofDivisor = graph_.inputsOf(quotient.right);
+  llvm::erase_if(inputs, [&](NodeId input) { return llvm::is_contained(ofDivisor, input); });
+  return inputs;
+}
+
+void LaunchSizes::growQuotients(ArrayRef<Value> arguments) {
+  std::uint16_t ofShape = 0;
+  for (const Scalar& extent : llvm::concat<const Scalar>(launch_.grid, launch_.block))
+    ofShape |= extent.sources;
+  for (const Value& argument : arguments) {
+    const std::optional<NodeId> node = areAccepted_ ? nodeOf(argument.uniform()) : std::nullopt;
+    const SmallVector<NodeId> inputs = node ? inputsOfSmallDividend(*node) : SmallVector<NodeId>();
+    if (!node || inputs.size() != 1 || graph_[*node].hasUnknown ||
+        (graph_[inputs.front()].scalar.sources & ofShape) != 0)
+      continue;
+    const std::int64_t divisor = choice_.valueOf(graph_[*node].right).value_or(0);
+    if (divisor < 1 || divisor > INT32_MAX / world_.standInSize())
+      continue;
+    InputChoice larger = choice_;
+    larger.suggest(inputs.front(), divisor * world_.standInSize());
+    if (larger.meetConditions() && larger.valueOf(*node) == world_.standInSize())
+      choice_ = std::move(larger);
+  }
+}
+
 /// The product of several stand-ins is more than an `int` holds, and nothing that callers give. The
 /// other sizes shrink too, since some may be meant to equal these.
 void LaunchSizes::shrink(std::int64_t divisor) {

@@ -55,6 +55,10 @@ public:
   /// unless the host takes the rest of `n` too, as it has for the stand-ins with a bit in
   /// `withRest`.
   void fillUnits(llvm::ArrayRef<Value> arguments, std::uint16_t withRest);
+  /// One stand-in divided by another is 1, which leaves all threads but the first idle. Where the
+  /// kernel is given such a quotient, and the grid does not follow the dividend, it gets the value
+  /// of any other size.
+  void growQuotients(llvm::ArrayRef<Value> arguments);
   /// Makes the block one that a GPU accepts: `likely`, unless the sizes give another such block.
   bool chooseBlock(const Dim3& likely);
   /// Gives `size` to each input of `values` that can hold it, as far as the conditions allow.
@@ -113,6 +117,8 @@ private:
   bool expectsAnyValue(NodeId input) const;
   /// Has `resolve` give what differs from `before` as known numbers. False if nothing does.
   bool settle(const InputChoice& before);
+  /// Those of the dividend alone, if the node is a quotient of inputs that is no more than 1.
+  llvm::SmallVector<NodeId> inputsOfSmallDividend(NodeId node) const;
   /// Whether it divides by a constant, and nothing is added before.
   bool roundsDown(NodeId node) const;
   /// Makes the division exact, if the node is one that `roundsDown`.

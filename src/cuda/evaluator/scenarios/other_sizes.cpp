@@ -112,13 +112,9 @@ std::optional<LaunchSizes> LaunchSizes::withLargestSizes(ArrayRef<Scalar> values
 std::optional<LaunchSizes> LaunchSizes::withLargerQuotients(ArrayRef<Scalar> values,
                                                             std::uint16_t dividends) const {
   for (const Scalar& value : values)
-    if (const std::optional<NodeId> node = nodeOf(value);
-        node && graph_[*node].is(BO_Div) && choice_.valueOf(*node) <= 1 &&
-        graph_[graph_[*node].right].kind != Kind::Constant)
-      for (const NodeId input : graph_.inputsOf(graph_[*node].left))
-        dividends |= llvm::is_contained(graph_.inputsOf(graph_[*node].right), input)
-                         ? 0
-                         : graph_[input].scalar.sources;
+    if (const std::optional<NodeId> node = nodeOf(value))
+      for (const NodeId input : inputsOfSmallDividend(*node))
+        dividends |= graph_[input].scalar.sources;
   LaunchSizes larger = *this;
   for (const NodeId input : callersInputsOf(values))
     if ((graph_[input].scalar.sources & dividends) != 0)

@@ -79,3 +79,16 @@ void leavesRestToSecondLaunch(float* data, int n) {
   if (done < n)
     halve<<<1, 512>>>(data + done, n - done);
 }
+
+__global__ void gatherVectors(float* out, const float* in, const int* sources, int width) {
+  const int at = (blockIdx.x * 128 + threadIdx.x) * 4;
+  if (at < width)
+    *(float4*)(out + long(blockIdx.y) * width + at) =
+        *(const float4*)(in + long(sources[blockIdx.y]) * width + at);
+}
+void gatherCrosswise(float* out, const float* in, const int* sources, int rows, int width) {
+  if (rows > 4096 || width > 4096 || width % 4 != 0)
+    return;
+  const dim3 grid(rows, (width + 511) / 512); // expect: grid-coverage
+  gatherVectors<<<grid, 128>>>(out, in, sources, width);
+}

@@ -62,3 +62,20 @@ __global__ void evenOffsets(int* offsets, int rows) {
 }
 
 void launchOnRows(int* offsets, int rows) { evenOffsets<<<(rows + 255) / 256, 256>>>(offsets, rows); }
+
+__global__ void lookUp(float* out, const int* ids, const float* table, int dim, int entryCount) {
+  const int id = ids[blockIdx.x];
+  if (id > entryCount || id < 0)
+    return;
+  const float* row = table + id * long(dim);
+  out[blockIdx.x * 64 + threadIdx.x] = row[threadIdx.x]; // expect: global-out-of-bounds
+}
+__global__ void lookUpFromOne(float* out, const int* ids, const float* table, int entryCount) {
+  const int id = ids[blockIdx.x];
+  if (id >= 1 && id <= entryCount)
+    out[blockIdx.x * 64 + threadIdx.x] = table[(id - 1) * 64L + threadIdx.x];
+}
+void lookUpAll(float* out, const int* ids, const float* table, int dim, int entryCount) {
+  lookUp<<<8, 64>>>(out, ids, table, dim, entryCount);
+  lookUpFromOne<<<8, 64>>>(out, ids, table, entryCount);
+}

@@ -73,3 +73,26 @@ void launchCountUp(int* counts, int size) {
   else
     countUp<64><<<1, threads>>>(counts, size);
 }
+
+// The array fits only the first two kernels of the family.
+template <int Rounds> __global__ void keepRounds(float* row, int width) {
+  float kept[2];
+  for (int round = 0; round < Rounds; ++round) {
+    const int at = round * 1024 + threadIdx.x;
+    if (at >= width / 2)
+      break;
+    kept[round] = row[at]; // expect: local-out-of-bounds
+  }
+  row[threadIdx.x] = kept[0];
+}
+using KeepRounds = void (*)(float*, int);
+KeepRounds pickByRounds(int rounds) {
+  if (rounds <= 2)
+    return keepRounds<2>;
+  if (rounds <= 8)
+    return keepRounds<8>;
+  return nullptr;
+}
+void keepAllRounds(float* row, int width) {
+  pickByRounds((width + 2047) / 2048)<<<1, 1024>>>(row, width);
+}

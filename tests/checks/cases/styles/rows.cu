@@ -79,3 +79,16 @@ void copyEvenRows(const float* in, float* out, int rows, int width) {
   copyQuads<<<rows, 128>>>(in, out, width);
   copyPairs<<<rows, 128>>>(in, out, width);
 }
+
+// The launcher asks whether the width is whole vectors, but not the pitch.
+__global__ void copyVectorRows(float* out, const float* in, int width, int pitch) {
+  const float4* row = (const float4*)(in + long(blockIdx.x) * pitch);
+  for (int at = threadIdx.x; at < width / 4; at += blockDim.x)
+    ((float4*)(out + long(blockIdx.x) * width))[at] = row[at]; // expect: misaligned-access
+}
+void copyPitchedRows(float* out, const float* in, int rows, int width, int pitch) {
+  if (width % 4 == 0)
+    copyVectorRows<<<rows, 128>>>(out, in, width, pitch);
+  else
+    cudaMemcpy2D(out, width * 4L, in, pitch * 4L, width * 4L, rows, cudaMemcpyDeviceToDevice);
+}

@@ -56,3 +56,12 @@ void launch(const float* in, const int* indices, float* gradient, int blocks, in
   markLabels<<<blocks, 128>>>(indices, gradient, a);
   sumRuns<<<blocks, 128>>>(indices, in, gradient);
 }
+
+// Indices that are unique would need neither the zeros nor the sum.
+__global__ void densify(float* dense, const int* columns, const float* values) {
+  dense[columns[threadIdx.x]] += values[threadIdx.x]; // expect: global-race
+}
+void clearAndDensify(float* dense, const int* columns, const float* values, int width) {
+  cudaMemset(dense, 0, width * sizeof(float));
+  densify<<<1, 256>>>(dense, columns, values);
+}

@@ -102,3 +102,17 @@ void launchOnWarps(float* data, float* out, int threads) {
   shareOfSum<<<1, 32>>>(data);
   sumQuarter<<<1, threads, threads * sizeof(float)>>>(data, out);
 }
+
+// The group's size is a quotient of two of the caller's sizes.
+__global__ void sumGroups(float* out, const float* in, int groupSize) {
+  float sum = 0;
+  for (int i = threadIdx.x; i < groupSize; i += 32)
+    sum += in[long(blockIdx.x) * groupSize + i];
+  for (int step = 1; step < 16; step *= 2) // expect: reduction-coverage
+    sum += __shfl_xor_sync(~0u, sum, step);
+  if (threadIdx.x == 0)
+    out[blockIdx.x] = sum;
+}
+void sumAllGroups(float* out, const float* in, int total, int groups) {
+  sumGroups<<<groups, 32>>>(out, in, total / groups);
+}
