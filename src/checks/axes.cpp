@@ -156,6 +156,10 @@ private:
       return fmt::format("{0} runs up to {1}, but {3} gives that axis {2} elements; this goes "
                          "wrong unless the two sizes are equal",
                          index, bound, room, reporter.quoted(suspicion.place));
+    case Suspicion::Kind::Step:
+      return fmt::format("{} steps by {}, but the axis around it gives each step {}; this goes "
+                         "wrong unless the two sizes are equal",
+                         index, bound, room);
     case Suspicion::Kind::Split:
       return fmt::format("{} is divided by {}, but its remainder is taken by {}; this goes wrong "
                          "unless the two sizes are equal",
@@ -173,7 +177,7 @@ private:
                          "must keep that index out",
                          index, bound, reporter.quoted(suspicion.place));
     case Suspicion::Kind::Count:
-      return fmt::format("{} starts at 0 and may equal the count, so this reads one element more "
+      return fmt::format("{} starts at 0 and may equal the count, so this takes one element more "
                          "than {} says; the bound must keep that index out",
                          index, bound);
     case Suspicion::Kind::Unguarded:

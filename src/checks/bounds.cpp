@@ -15,7 +15,8 @@ using eval::Scalar;
 
 class Bounds : public Check {
 public:
-  explicit Bounds(Reporter& findings) : Check(findings, {Usual, GuessedBlock, OtherSizes}) {}
+  explicit Bounds(Reporter& findings)
+      : Check(findings, {Usual, GuessedBlock, OtherSizes, NullArgument}) {}
 
   /// An index past a row stays inside the array, so only the row's own bound shows it.
   void subscript(const eval::Subscript& subscript) override {

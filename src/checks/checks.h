@@ -57,6 +57,7 @@
   CHECK(checkAccessPatterns)                                                                       \
   CHECK(checkLocalMemory)                                                                          \
   CHECK(checkBlankMembers)                                                                         \
+  CHECK(checkAllocationUnits)                                                                      \
   CHECK(checkSymbols)                                                                              \
   CHECK(checkSwappedArguments)                                                                     \
   CHECK(checkSwappedLaunches)                                                                      \

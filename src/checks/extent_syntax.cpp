@@ -1,5 +1,7 @@
 #include "extent_syntax.h"
 
+#include "cudals/cuda/evaluator/syntax.h"
+
 #include <clang/AST/ExprCXX.h>
 
 namespace cudals::checks {
@@ -27,6 +29,25 @@ const Expr* definitionOf(const Expr* expression) {
     expression = variable->getInit();
   }
   return expression;
+}
+
+const UnaryExprOrTypeTraitExpr* sizeofFactor(const Expr& count) {
+  const UnaryExprOrTypeTraitExpr* found = nullptr;
+  cuda::evaluator::walk(&count, [&](const Stmt& part) {
+    const auto* size = dyn_cast<UnaryExprOrTypeTraitExpr>(&part);
+    if (!found && size && size->getKind() == UETT_SizeOf)
+      found = size;
+    const auto* binary = dyn_cast<BinaryOperator>(&part);
+    return isa<ParenExpr, CastExpr>(part) || (binary && binary->getOpcode() == BO_Mul);
+  });
+  return found;
+}
+
+bool convertsUnits(const Expr& count) {
+  return cuda::evaluator::hasPart(&count, [](const Stmt& part) {
+    const auto* binary = dyn_cast<BinaryOperator>(&part);
+    return isa<IntegerLiteral>(part) || (binary && binary->getOpcode() != BO_Mul);
+  });
 }
 
 } // namespace cudals::checks

@@ -424,7 +424,11 @@ private:
     for (Symbol& changed : llvm::drop_begin(forms_.symbols, firstChanged))
       for (const Form& argument : arguments)
         changed.influences.append(symbolsOf(argument));
-    return result ? *result : symbols_.opaque(arguments, Kind::Index);
+    if (result)
+      return *result;
+    Form unseen = symbols_.opaque(arguments, Kind::Index);
+    symbols_.of(unseen).isTicket = name == "atomicAdd" && arguments.back() == constantForm(1);
+    return unseen;
   }
 
   /// The result, if the function has one `return`. A lambda sees its captures as they are now.

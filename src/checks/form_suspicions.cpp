@@ -23,6 +23,9 @@ public:
     for (const Layout& layout : layouts_)
       for (const Axis& axis : layout.axes) {
         checkPitch(axis, layout);
+        for (const Form& bound : axis.bounds)
+          if (const std::optional<SymbolId> count = forms_.sizeIn(bound); count && axis.isAlone)
+            checkStep(axis, *count, layout);
         if (!layout.address->isAccessed || axis.scale <= 0 || axis.shift != 0)
           continue;
         checkRow(axis, layout);
@@ -116,6 +119,25 @@ private:
         found_.push_back({Pitch, layout.address->place, inner.index, *size, *pitch});
   }
 
+  /// In `batch * rows * width + row * step`, with `row < rows`, the step has to be the width.
+  void checkStep(const Axis& inner, SymbolId count, const Layout& layout) {
+    const auto onlyIn = [&](const Factors& one, const Factors& other) {
+      Factors rest;
+      std::ranges::set_difference(one, other, std::back_inserter(rest));
+      return forms_.sizeIn({{rest, 1}});
+    };
+    if (llvm::count_if(layout.axes, [&](const Axis& each) { return each.hasBound(count); }) > 1)
+      return;
+    const Factors whole = product({{inner.stride, 1}}, formOf(count)).begin()->first;
+    if (llvm::any_of(layout.axes,
+                     [&](const Axis& outer) { return std::ranges::includes(outer.stride, whole); }))
+      return;
+    for (const Axis& outer : layout.axes)
+      if (const auto step = onlyIn(whole, outer.stride), room = onlyIn(outer.stride, whole);
+          step && room && step != count && outer.scale == inner.scale)
+        found_.push_back({Step, layout.address->place, inner.index, *step, *room});
+  }
+
   /// `row * n + k` says that `k` is less than `n`.
   void checkRow(const Axis& inner, const Layout& layout) {
     const Address& address = *layout.address;
@@ -157,11 +179,14 @@ private:
            });
   }
 
+  /// Also where the index is taken apart, as into a page and a place in it.
   void checkSign(const Axis& axis, const Address& address) {
-    if (forms_.symbols[axis.index].loadedFrom &&
-        llvm::is_contained(forms_.boundsOf(axis.index, forms_.guards), constantForm(0)) &&
-        countTestsOf(axis.index, address) == 0)
-      add(Negative, address, axis, axis.index);
+    const auto part = std::ranges::find(forms_.divisions, axis.index, &Division::result);
+    const SymbolId index = part != forms_.divisions.end() ? part->dividend : axis.index;
+    if (forms_.symbols[index].loadedFrom &&
+        llvm::is_contained(forms_.boundsOf(index, forms_.guards), constantForm(0)) &&
+        countTestsOf(index, address) == 0)
+      found_.push_back({Negative, address.place, index, index, index});
   }
 
   /// The size that is taken off the index, if it is named like the padding of a filter.

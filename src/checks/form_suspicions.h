@@ -9,6 +9,8 @@ struct Suspicion {
   enum class Kind : std::uint8_t {
     /// An index runs to one size, in a row of another.
     Pitch,
+    /// An index steps by one size, and the axis around it gives each step another.
+    Step,
     /// A flat index is divided by one size, and its remainder is taken by another.
     Split,
     /// A loop runs over the tiles of one size, and their guard is for another.

@@ -35,6 +35,7 @@ bool isAdmittedFromZero(const Axis& axis, const Address& address, const KernelFo
 }
 
 /// Nothing unless the index may equal a product of given sizes, of which one is named like a count.
+/// What limits a ticket is one, whatever its name.
 std::optional<Form> countReachedBy(const Axis& axis, const KernelForms& forms) {
   const Form count = sum(axis.onlyBound.value_or(Form()), constantForm(-1));
   const auto isSize = [&](SymbolId id) {
@@ -43,8 +44,9 @@ std::optional<Form> countReachedBy(const Axis& axis, const KernelForms& forms) {
   const auto isCount = [&](SymbolId id) {
     return forms.symbols[id].name != nullptr && isNamedLikeCount(*forms.symbols[id].name);
   };
-  return count.size() == 1 && count.begin()->second > 0 && llvm::all_of(symbolsOf(count), isSize) &&
-                 llvm::any_of(symbolsOf(count), isCount)
+  return count.size() == 1 && count.begin()->second > 0 && !symbolsOf(count).empty() &&
+                 llvm::all_of(symbolsOf(count), isSize) &&
+                 (forms.symbols[axis.index].isTicket || llvm::any_of(symbolsOf(count), isCount))
              ? std::optional(count)
              : std::nullopt;
 }
@@ -77,6 +79,14 @@ bool readsData(const Address& address) {
          !address.isOnlyWritten && !mayBeOffset(address.place);
 }
 
+/// A write for the index of the count may be padding, unless a ticket has given the place.
+bool meansElement(const Axis& axis, const Address& address, const KernelForms& forms) {
+  if (forms.symbols[axis.index].isTicket)
+    return address.isAccessed;
+  return readsData(address) &&
+         (startsAtZero(axis.value, forms) || isAdmittedFromZero(axis, address, forms));
+}
+
 } // namespace
 
 std::vector<Suspicion> findInclusiveCounts(const KernelForms& forms,
@@ -86,8 +96,7 @@ std::vector<Suspicion> findInclusiveCounts(const KernelForms& forms,
     for (const Axis& axis : layout.axes)
       if (const std::optional<Form> count = countReachedBy(axis, forms);
           count && axis.isAlone && axis.scale > 0 && axis.shift == 0 &&
-          readsData(*layout.address) &&
-          (startsAtZero(axis.value, forms) || isAdmittedFromZero(axis, *layout.address, forms)) &&
+          meansElement(axis, *layout.address, forms) &&
           !showsOneMore(axis, *count, forms, layouts)) {
         const SymbolId size = symbolsOf(*count).front();
         found.push_back(

@@ -63,6 +63,8 @@ struct Symbol {
 
   /// For what an address holds: that address.
   std::optional<Form> loadedFrom;
+  /// Whether it is what a counter held before an atomic added to it, and so starts at 0.
+  bool isTicket = false;
   /// For a loop's variable: its value before the first round.
   std::optional<Form> start;
   /// The first value of a variable.

@@ -26,7 +26,8 @@ bool startsUnwritten(const eval::Object& object) {
 
 class Initialization : public Check {
 public:
-  explicit Initialization(Reporter& findings) : Check(findings, {Usual, OtherSizes}) {}
+  explicit Initialization(Reporter& findings)
+      : Check(findings, {Usual, OtherSizes, NullArgument}) {}
 
   void timeIsMeasured() override { idle_.timeIsMeasured(); }
   void handOver(const eval::Site&, const Scalar& pointer) override { idle_.read(pointer.object); }

@@ -52,7 +52,7 @@ struct Summary {
 class Races : public Check {
 public:
   explicit Races(Reporter& findings)
-      : Check(findings, {Usual, SecondRound, OtherSizes, SmallSizes, ChosenData}) {}
+      : Check(findings, {Usual, SecondRound, OtherSizes, SmallSizes, ChosenData, NullArgument}) {}
 
   void launchBegins(const eval::Launch& launch) override {
     log_.beginLaunch();

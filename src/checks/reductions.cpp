@@ -176,6 +176,13 @@ private:
            });
   }
 
+  /// Whether each writer has just loaded another of the cells that were stored last.
+  bool copiesSeveralResults(const Step& result) const {
+    const auto place = static_cast<std::size_t>(&result - steps_.data());
+    return result.lanes.count() > 1 && place >= 2 && steps_[place - 1].kind == Step::Load &&
+           !steps_[place - 1].address.isUniform() && steps_[place - 2].kind == Step::Store;
+  }
+
   bool hasStored() const {
     return llvm::is_contained(llvm::map_range(steps_, std::mem_fn(&Step::kind)), Step::Store);
   }
@@ -211,6 +218,7 @@ private:
         // Each of several writers has the same result, beside what its own part of the tree gave
         // it.
         step.lanes.forEach([&](int lane) { isClear &= (first - seen[lane]).none(); });
+        isClear &= !copiesSeveralResults(step);
         continue;
       }
       if (step.kind == Step::Exchange) {

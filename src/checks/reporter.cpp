@@ -359,9 +359,11 @@ std::string Reporter::inLaunch(std::uint16_t sources) const {
   eval::Site place = launch.site;
   while (place && !unit_.isInFile(place.statement->getBeginLoc()))
     place = evaluation_.callerOf(place);
-  const std::string data = launch.chosenLength != 0
-                               ? fmt::format(", with a loaded length of {}", launch.chosenLength)
-                               : "";
+  const std::string data =
+      launch.chosenLength != 0 ? fmt::format(", with a loaded length of {}", launch.chosenLength)
+      : launch.nullPointer != nullptr
+          ? fmt::format(", with null for `{}`", eval::identifierOf(launch.nullPointer).str())
+          : "";
   if (launch.site)
     return data + ", in the launch on " + lineOf(place ? place : launch.site) +
            given(inputs, sources);

@@ -4,6 +4,7 @@
 
 #include "cudals/cuda/evaluator/syntax.h"
 #include "scatter_forms.h"
+#include "stored_extrema.h"
 #include "telling_names.h"
 
 #include <clang/AST/Expr.h>
@@ -88,17 +89,19 @@ public:
                               access.site.statement))
         sites.push_back(access.site);
     }
-    if (access.kind != eval::AccessKind::Write || !access.isUpdate || !first.is(Scalar::Unknown))
+    if (access.kind != eval::AccessKind::Write || !first.is(Scalar::Unknown) ||
+        (isShared && !access.isUpdate))
       return;
-    if (!isShared && !scatteredSum_ && scattersByForm(access))
+    if (!isShared && access.isUpdate && !scatteredSum_ && scattersByForm(access))
       scatteredSum_ = access.site;
     if (first.is(Scalar::Imprecise) || (isShared && !first.is(Scalar::Varies)) ||
         !mayCollide(access, first) || reporter.hasReported(id, access.site))
       return;
     const auto [entry, isNew] = atomics_.try_emplace(access.site.statement);
     if (isNew && !isShared)
-      entry->second = extremumStoredAt(access.site);
-    if (isNew && entry->second.empty() &&
+      entry->second = access.isUpdate ? extremumStoredAt(reporter, access.site)
+                                      : extremumTestedAt(reporter, access.site);
+    if (isNew && access.isUpdate && entry->second.empty() &&
         (isShared ? isCountOfAll(access)
                   : !readsRange_ && evaluation.path().certain().any() && isSumOfSeveral(access)))
       entry->second = "Add";
@@ -195,7 +198,8 @@ private:
 
   bool isSumOfSeveral(const eval::Access& access) const {
     if (target(access).allocator != eval::Allocator::Tensor &&
-        !cleared_.contains(targetId(access)) && !isNamedLikeSum(access.site.statement))
+        !cleared_.contains(targetId(access)) && !isNamedLikeSum(access.site.statement) &&
+        !hasIndexOfGroup(access.site.statement))
       return false;
     return !hasNameWith(access.site, {"uniq", "perm", "order", "sorted", "slot"}) &&
            eval::hasPart(reporter.bodyAround(access.site),
@@ -207,30 +211,6 @@ private:
     return eval::hasPart(reporter.bodyAround(site), [&](const Stmt& part) {
       return eval::hasWord(eval::plainNameOf(eval::variableNamedBy(part)), words);
     });
-  }
-
-  /// "Min" or "Max", unless the other operand is a fixed bound.
-  StringRef extremumStoredAt(const eval::Site& site) const {
-    StringRef found;
-    eval::walk(reporter.bodyAround(site), [&](const Stmt& part) {
-      const auto* assignment = dyn_cast<BinaryOperator>(&part);
-      const auto* call = assignment && assignment->getOpcode() == BO_Assign &&
-                                 assignment->getLHS()->IgnoreParens() == site.statement
-                             ? dyn_cast<CallExpr>(assignment->getRHS()->IgnoreParenImpCasts())
-                             : nullptr;
-      if (call == nullptr || llvm::any_of(call->arguments(), [&](const Expr* operand) {
-            return isa_and_present<ParmVarDecl>(
-                       eval::variableNamedBy(*operand->IgnoreParenImpCasts())) ||
-                   operand->isEvaluatable(reporter.unit().context());
-          }))
-        return true;
-      const StringRef name = eval::identifierOf(call->getDirectCallee());
-      found = llvm::is_contained({"min", "fmin", "fminf"}, name)   ? "Min"
-              : llvm::is_contained({"max", "fmax", "fmaxf"}, name) ? "Max"
-                                                                   : "";
-      return false;
-    });
-    return found;
   }
 
   /// For each update: the end of the name of the atomic that it needs, or nothing.

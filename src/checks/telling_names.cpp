@@ -50,4 +50,11 @@ bool isNamedLikeSum(const Stmt* access) {
   return hasBufferWith(access, {"grad", "diff", "hist", "bins", "count", "cnt", "sum", "total"});
 }
 
+bool hasIndexOfGroup(const Stmt* access) {
+  return eval::hasPart(access, [&](const Stmt& part) {
+    return eval::hasWord(eval::plainNameOf(eval::holderNamedBy(part)),
+                         {"neighbo", "label", "cluster", "bucket", "voxel"});
+  });
+}
+
 } // namespace cudals::checks

@@ -18,5 +18,7 @@ bool isNamedLikeCount(const clang::Expr& size);
 bool mayBeOffset(const clang::Stmt* access);
 /// Whether a pointer or an array in the access is named like a gradient, a histogram or a sum.
 bool isNamedLikeSum(const clang::Stmt* access);
+/// Whether a name in the access is for something that many elements have in common, as a label is.
+bool hasIndexOfGroup(const clang::Stmt* access);
 
 } // namespace cudals::checks

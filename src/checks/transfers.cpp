@@ -30,30 +30,10 @@ bool isMultiple(const Scalar& whole, const Scalar& part, std::uint64_t factor) {
          whole.term == part.term * factor;
 }
 
-/// The first `sizeof` among the factors of `count`.
-const UnaryExprOrTypeTraitExpr* sizeofFactor(const Expr& count) {
-  const UnaryExprOrTypeTraitExpr* found = nullptr;
-  eval::walk(&count, [&](const Stmt& part) {
-    const auto* size = dyn_cast<UnaryExprOrTypeTraitExpr>(&part);
-    if (!found && size && size->getKind() == UETT_SizeOf)
-      found = size;
-    const auto* binary = dyn_cast<BinaryOperator>(&part);
-    return isa<ParenExpr, CastExpr>(part) || (binary && binary->getOpcode() == BO_Mul);
-  });
-  return found;
-}
-
 bool isNumber(QualType type) {
   return type->isArithmeticType() ||
          llvm::is_contained({"__half", "__nv_bfloat16"},
                             eval::identifierOf(type->getAsRecordDecl()));
-}
-
-bool convertsUnits(const Expr& count) {
-  return eval::hasPart(&count, [](const Stmt& part) {
-    const auto* binary = dyn_cast<BinaryOperator>(&part);
-    return isa<IntegerLiteral>(part) || (binary && binary->getOpcode() != BO_Mul);
-  });
 }
 
 class Transfers : public Check {

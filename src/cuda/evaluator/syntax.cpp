@@ -88,6 +88,15 @@ const VarDecl* variableNamedBy(const Stmt& code) {
   return name != nullptr ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
 }
 
+bool isSameCode(const Stmt& one, const Stmt& other, const ASTContext& context) {
+  if (one.getStmtClass() != other.getStmtClass())
+    return false;
+  std::array<llvm::FoldingSetNodeID, 2> profiles;
+  one.Profile(profiles[0], context, true);
+  other.Profile(profiles[1], context, true);
+  return profiles[0] == profiles[1];
+}
+
 bool hasWord(StringRef name, std::initializer_list<StringRef> words) {
   return llvm::any_of(words, [&](StringRef word) { return name.contains(word); });
 }

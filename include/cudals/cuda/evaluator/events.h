@@ -125,6 +125,8 @@ struct Launch {
   bool isRagged = false;
   /// For `Scenario::ChosenData`: the first length, and the distance between two offsets.
   std::int64_t chosenLength = 0;
+  /// For `Scenario::NullArgument`: the kernel's parameter, or the field of one.
+  const clang::NamedDecl* nullPointer = nullptr;
   /// For `Scenario::OtherSizes`: whether the host's code shows that callers may give them.
   bool areSizesMeant = true;
   /// For each parameter: the one cell of a scalar, or the cells of a class.

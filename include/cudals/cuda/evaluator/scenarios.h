@@ -25,11 +25,18 @@ std::vector<Dim3> likelyShapes(const clang::FunctionDecl& kernel, const Dim3& kn
 /// else 0.
 std::int64_t usualSizeFor(const clang::NamedDecl& parameter, const clang::FunctionDecl& kernel);
 
-/// The places of the pointers that the kernel tests for null in one statement, and uses in another.
-llvm::SmallVector<unsigned> testedPointersOf(const clang::FunctionDecl& kernel);
-/// The places of those that a launch gives as `has ? pointer : nullptr`, with nothing else that
+/// A pointer that is a kernel's parameter, or a field of one.
+struct KernelPointer {
+  const clang::ParmVarDecl* parameter = nullptr;
+  const clang::FieldDecl* field = nullptr;
+  auto operator<=>(const KernelPointer&) const = default;
+};
+/// The pointers that the kernel tests for null, where more follows from that than a skipped use: it
+/// uses them in another statement too, has an `else` for them, or skips a barrier.
+llvm::SmallVector<KernelPointer> testedPointersOf(const clang::FunctionDecl& kernel);
+/// Those that a launch gives as `has ? pointer : nullptr`, with nothing else that
 /// tells the kernel which it is.
-llvm::SmallVector<unsigned> optionalPointersOf(const clang::CallExpr& launch);
+llvm::SmallVector<KernelPointer> optionalPointersOf(const clang::CallExpr& launch);
 
 /// Instantiates a kernel that the file only defines, with `float` for its types and a usual size
 /// for its one number. Null if it needs more than that, or does not compile so. It adds to the AST,

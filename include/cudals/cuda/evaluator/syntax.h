@@ -49,6 +49,9 @@ void walk(const clang::Stmt* root, llvm::function_ref<bool(const clang::Stmt&)> 
 /// Whether `root` or anything below it is wanted. They are asked in the order of `walk`.
 bool hasPart(const clang::Stmt* root, llvm::function_ref<bool(const clang::Stmt&)> isWanted);
 
+/// Whether the two are written alike, with the same meaning for each name.
+bool isSameCode(const clang::Stmt& one, const clang::Stmt& other, const clang::ASTContext& context);
+
 /// The count of the `#pragma unroll` among a loop's attributes, which may be null; 0 without a
 /// count, or with one that a template leaves open.
 std::optional<std::int64_t> unrollingOf(const clang::AttributedStmt* attributes,

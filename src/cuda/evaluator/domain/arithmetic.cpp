@@ -141,6 +141,13 @@ Scalar applyToFloats(BinaryOperatorKind op, const Scalar& left, const Scalar& ri
                  op);
 }
 
+/// Whether `share` is what each block takes, as `blockDim.x / width` is, and only a stand-in makes
+/// that 0. The blocks then do not come to one place.
+bool isEmptyShare(const Scalar& share, const Scalar& block) {
+  return share.bits == 0 && share.term == 0 && share.is(Scalar::Assumed) &&
+         !share.is(Scalar::FromBlockIdx) && block.is(Scalar::FromBlockIdx);
+}
+
 /// Sums and products keep their terms exact, so that `(n + 1) - n` is known.
 Scalar applyToTerms(BinaryOperatorKind op, const Scalar& left, const Scalar& right) {
   const auto a = static_cast<std::uint64_t>(left.bits);
@@ -153,6 +160,8 @@ Scalar applyToTerms(BinaryOperatorKind op, const Scalar& left, const Scalar& rig
       return {.flags = static_cast<std::uint8_t>(result.flags & Scalar::FromBlockIdx)};
     result.bits = static_cast<std::int64_t>(a * b);
     result.term = (a + left.term) * (b + right.term) - a * b;
+    if (isEmptyShare(left, right) || isEmptyShare(right, left))
+      result.term = mix(a + b, result.sources) | 1;
     return result;
   }
   result.bits = static_cast<std::int64_t>(op == clang::BO_Add ? a + b : a - b);

@@ -155,14 +155,15 @@ void ExpressionGraph::recordQuotient(const Scalar& left, const Scalar& right,
     quotients_[keyOf(result)] = {*total, *part};
 }
 
-void ExpressionGraph::recordCeiling(const Scalar& quotient, const Scalar& result) {
+bool ExpressionGraph::recordCeiling(const Scalar& quotient, const Scalar& result) {
   const auto found = quotients_.find(keyOf(quotient));
   if (found == quotients_.end())
-    return;
+    return false;
   const auto [total, part] = found->second;
   const NodeId padded =
       operation(clang::BO_Add, operation(clang::BO_Add, total, part), constant(-1));
   name(wholeNumberIn(result), {Kind::Operation, clang::BO_Div, padded, part});
+  return true;
 }
 
 std::optional<std::int64_t> ExpressionGraph::evaluate(NodeId id, const Values& inputs) const {

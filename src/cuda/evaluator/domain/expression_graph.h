@@ -82,7 +82,8 @@ public:
   void recordChoice(NodeId condition, const Scalar& yes, const Scalar& no, const Scalar& result);
   /// For `ceil(n / 256.0)`: a quotient of whole numbers in floating point, and then its ceiling.
   void recordQuotient(const Scalar& left, const Scalar& right, const Scalar& result);
-  void recordCeiling(const Scalar& quotient, const Scalar& result);
+  /// False if `quotient` is none that was recorded.
+  bool recordCeiling(const Scalar& quotient, const Scalar& result);
 
   /// Nothing where C++ leaves the result undefined, or an opaque value's inputs are changed.
   std::optional<std::int64_t> evaluate(NodeId id, const Values& inputs) const;

@@ -40,8 +40,10 @@ void HostRun::widened(const Expr& narrow, Scalar& value) {
       choice.suggest(factor, size);
     if (choice.valueOf(*node) <= UINT32_MAX)
       continue;
-    if (!choice.meetConditions() || choice.valueOf(*node) <= UINT32_MAX)
+    if (!choice.meetConditions())
       return;
+    if (choice.valueOf(*node) <= UINT32_MAX)
+      continue;
     SmallVector<InputValue> inputs;
     for (const ExpressionGraph::NodeId factor : factors)
       if (const Input* input = expressions_[factor].input; input && !choice.isForced(factor)) {

@@ -6,7 +6,7 @@
 #include "cudals/catalog/limits.h"
 #include "cudals/cuda/evaluator/scenarios.h"
 
-#include <llvm/ADT/SetVector.h>
+#include <clang/AST/ASTContext.h>
 
 namespace cudals::cuda::evaluator {
 
@@ -154,20 +154,33 @@ void HostRun::runOddMultiples(Launch launch, ArrayRef<Value> arguments, const La
 /// Only where the host leaves it open: with a pointer of its caller's, or one that it chooses.
 void HostRun::runNullArguments(Launch launch, ArrayRef<Value> arguments, const LaunchSizes& sizes) {
   launch.scenario = Scenario::NullArgument;
-  SmallVector<unsigned> places = testedPointersOf(*launch.kernel->getDefinition());
+  SmallVector<KernelPointer> pointers = testedPointersOf(*launch.kernel->getDefinition());
   // An arm of the host's may be the one for the case that the pointer is there.
   if (const auto* call = dyn_cast<CallExpr>(launch.site.statement);
       call != nullptr && !isOnOneArm())
-    llvm::append_range(places, optionalPointersOf(*call));
-  for (const unsigned index : llvm::SmallSetVector<unsigned, 4>(places.begin(), places.end())) {
-    const Scalar given = index < arguments.size() ? arguments[index].uniform() : Scalar();
-    const Object& target = memory[given.object];
-    if (given.object ? given.bits != 0 || !isa_and_present<ParmVarDecl>(target.decl)
-                     : !given.is(Scalar::Unknown))
+    for (const KernelPointer& optional : optionalPointersOf(*call))
+      if (!llvm::is_contained(pointers, optional))
+        pointers.push_back(optional);
+  for (const auto& [parameter, field] : pointers) {
+    const unsigned index = parameter->getFunctionScopeIndex();
+    const auto offset =
+        static_cast<std::int64_t>(field ? program.context().getFieldOffset(field) / CHAR_BIT : 0);
+    LaunchSummary summary = summarize(launch, arguments, sizes);
+    if (index >= summary.launch.parameters.size())
       continue;
-    SmallVector<Value, 6> changed(arguments);
-    changed[index] = Scalar::integer(0);
-    LaunchSummary summary = summarize(launch, changed, sizes);
+    auto& cells = summary.launch.parameters[index];
+    auto* const cell = std::ranges::find(cells, offset, &Cell::offset);
+    if (cell == cells.end())
+      continue;
+    const Scalar given = field ? cell->value.uniform() : arguments[index].uniform();
+    const Object& target = memory[given.object];
+    const bool isCallers =
+        field ? target.space == Space::Foreign && target.allocator == Allocator::None
+              : isa_and_present<ParmVarDecl>(target.decl);
+    if (given.object ? given.bits != 0 || !isCallers : !given.is(Scalar::Unknown))
+      continue;
+    cell->value = Scalar::integer(0);
+    summary.launch.nullPointer = field ? cast<NamedDecl>(field) : parameter;
     summary.steps = world.options.stepsPerLaunch / 2;
     runScenario(summary, sizes);
   }

@@ -129,13 +129,7 @@ bool Program::readsItsTarget(const BinaryOperator& assignment) {
   const auto [entry, isNew] = updates_.try_emplace(&assignment, false);
   if (isNew)
     walk(assignment.getRHS(), [&, &found = entry->second](const Stmt& part) {
-      const Expr* target = assignment.getLHS()->IgnoreParens();
-      if (part.getStmtClass() == target->getStmtClass()) {
-        std::array<llvm::FoldingSetNodeID, 2> profiles;
-        part.Profile(profiles[0], context_, true);
-        target->Profile(profiles[1], context_, true);
-        found |= profiles[0] == profiles[1];
-      }
+      found |= isSameCode(part, *assignment.getLHS()->IgnoreParens(), context_);
       // What only picks another element is not carried on.
       return !found && !isa<ArraySubscriptExpr>(part);
     });

@@ -160,7 +160,9 @@ std::optional<Value> callMath(Interpreter& run, Call& call) {
       rounded.bits = Scalar::real(function(value.asDouble())).bits;
       if (run.graph() != nullptr && value.term != 0 && name.starts_with("ceil")) {
         rounded.term = mix(value.term, 0) | 1;
-        run.graph()->recordCeiling(value, rounded);
+        // A quotient of integers has been rounded down already.
+        if (!run.graph()->recordCeiling(value, rounded) && rounded.bits == value.bits)
+          return value;
       }
       return rounded;
     });

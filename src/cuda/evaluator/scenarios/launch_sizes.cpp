@@ -219,12 +219,15 @@ bool LaunchSizes::isForced(const Scalar& value) const {
 
 bool LaunchSizes::choosesConstant(const Scalar& value) const {
   const std::optional<NodeId> root = nodeOf(value);
-  if (!root || graph_[*root].hasUnknown || choice_.valueOf(*root) != resolve(value).bits)
-    return false;
-  for (SmallVector<NodeId> open{*root}; !open.empty();) {
+  return root && !graph_[*root].hasUnknown && choice_.valueOf(*root) == resolve(value).bits &&
+         isConstantFor(choice_, *root);
+}
+
+bool LaunchSizes::isConstantFor(const InputChoice& choice, NodeId root) const {
+  for (SmallVector<NodeId> open{root}; !open.empty();) {
     const ExpressionGraph::Node& node = graph_[open.pop_back_val()];
     if (node.kind == Kind::Choice)
-      open.push_back(choice_.valueOf(node.condition) != 0 ? node.left : node.right);
+      open.push_back(choice.valueOf(node.condition) != 0 ? node.left : node.right);
     else if (node.kind == Kind::Operation)
       open.append({node.left, node.right});
     else if (node.kind != Kind::Constant)

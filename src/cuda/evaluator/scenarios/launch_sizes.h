@@ -109,6 +109,8 @@ private:
   /// Those that the caller gives, of all that `values` are computed from.
   llvm::SmallVector<NodeId> callersInputsOf(llvm::ArrayRef<Scalar> values) const;
   std::uint16_t sourceOf(NodeId leaf) const;
+  /// Whether the arms that `choice` takes have only constants.
+  bool isConstantFor(const InputChoice& choice, NodeId root) const;
   static bool isNamedLikeThreads(const InputValue& input);
   double threadsAlongX() const;
   double elementsAlongX() const;

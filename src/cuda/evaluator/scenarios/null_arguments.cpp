@@ -5,77 +5,98 @@
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/Stmt.h>
 #include <llvm/ADT/DenseSet.h>
-#include <llvm/ADT/SetVector.h>
+
+#include <set>
 
 namespace cudals::cuda::evaluator {
 
 using namespace clang;
 
+namespace {
+
 /// Each takes a run of a block.
 constexpr std::size_t kMostTestedPointers = 2;
 
-SmallVector<unsigned> testedPointersOf(const FunctionDecl& kernel) {
-  const auto parameterIn = [&](const Expr* expression) -> const ParmVarDecl* {
-    const auto* parameter =
-        dyn_cast_if_present<ParmVarDecl>(variableNamedBy(*expression->IgnoreParenImpCasts()));
-    return parameter && parameter->getDeclContext() == &kernel &&
-                   parameter->getType()->isPointerType()
-               ? parameter
-               : nullptr;
-  };
-  const auto testedBy = [&](const Stmt& code) -> const ParmVarDecl* {
-    if (const auto* truth = dyn_cast<CastExpr>(&code);
-        truth && truth->getCastKind() == CK_PointerToBoolean)
-      return parameterIn(truth->getSubExpr());
-    const auto* test = dyn_cast<BinaryOperator>(&code);
-    return test && test->isEqualityOp() &&
-                   test->getRHS()->isNullPointerConstant(kernel.getASTContext(),
-                                                         Expr::NPC_ValueDependentIsNull)
-               ? parameterIn(test->getLHS())
-               : nullptr;
-  };
-  llvm::SmallSetVector<const ParmVarDecl*, 4> tested;
+/// Nothing unless `code` itself names one.
+std::optional<KernelPointer> pointerNamedBy(const Stmt& code, const FunctionDecl& kernel) {
+  const auto* member = dyn_cast<MemberExpr>(&code);
+  const auto* parameter = dyn_cast_if_present<ParmVarDecl>(
+      variableNamedBy(member ? *member->getBase()->IgnoreParenImpCasts() : code));
+  const auto* field = member ? dyn_cast<FieldDecl>(member->getMemberDecl()) : nullptr;
+  if (parameter == nullptr || parameter->getDeclContext() != &kernel ||
+      !cast<Expr>(code).getType()->isPointerType() ||
+      (member && (!field || field->getParent() != parameter->getType()->getAsRecordDecl())))
+    return std::nullopt;
+  return KernelPointer{parameter, field};
+}
+
+std::optional<KernelPointer> pointerTestedBy(const Stmt& code, const FunctionDecl& kernel) {
+  if (const auto* truth = dyn_cast<CastExpr>(&code);
+      truth && truth->getCastKind() == CK_PointerToBoolean)
+    return pointerNamedBy(*truth->getSubExpr()->IgnoreParenImpCasts(), kernel);
+  const auto* test = dyn_cast<BinaryOperator>(&code);
+  return test && test->isEqualityOp() &&
+                 test->getRHS()->isNullPointerConstant(kernel.getASTContext(),
+                                                       Expr::NPC_ValueDependentIsNull)
+             ? pointerNamedBy(*test->getLHS()->IgnoreParenImpCasts(), kernel)
+             : std::nullopt;
+}
+
+bool hasElseOrBarrier(const IfStmt& branch) {
+  return branch.getElse() != nullptr || hasPart(branch.getThen(), [](const Stmt& part) {
+           const auto* call = dyn_cast<CallExpr>(&part);
+           return call != nullptr && llvm::is_contained({"__syncthreads", "sync"},
+                                                        identifierOf(call->getDirectCallee()));
+         });
+}
+
+} // namespace
+
+SmallVector<KernelPointer> testedPointersOf(const FunctionDecl& kernel) {
+  SmallVector<KernelPointer> tested;
   llvm::SmallDenseSet<const Stmt*> guarded;
-  llvm::SmallDenseSet<const ParmVarDecl*> used;
+  std::set<KernelPointer> mattering;
   walk(kernel.getBody(), [&](const Stmt& part) {
     const auto* branch = dyn_cast<IfStmt>(&part);
     const auto* choice = dyn_cast<ConditionalOperator>(&part);
-    walk(branch   ? branch->getCond()
-         : choice ? choice->getCond()
-                  : nullptr,
-         [&](const Stmt& operand) {
-           if (const ParmVarDecl* parameter = testedBy(operand)) {
-             tested.insert(parameter);
-             walk(&part, [&](const Stmt& inner) {
-               if (variableNamedBy(inner) == parameter)
-                 guarded.insert(&inner);
-               return true;
-             });
-           }
-           return true;
-         });
-    if (const auto* name = dyn_cast<DeclRefExpr>(&part); name && !guarded.contains(name))
-      used.insert(parameterIn(name));
+    const Expr* condition = branch ? branch->getCond() : choice ? choice->getCond() : nullptr;
+    walk(condition, [&](const Stmt& operand) {
+      const std::optional<KernelPointer> pointer = pointerTestedBy(operand, kernel);
+      if (!pointer)
+        return true;
+      if (!llvm::is_contained(tested, *pointer))
+        tested.push_back(*pointer);
+      if (branch && hasElseOrBarrier(*branch))
+        mattering.insert(*pointer);
+      walk(&part, [&](const Stmt& inner) {
+        if (pointerNamedBy(inner, kernel) == pointer)
+          guarded.insert(&inner);
+        return true;
+      });
+      return true;
+    });
+    if (const std::optional<KernelPointer> used = pointerNamedBy(part, kernel);
+        used && !guarded.contains(&part))
+      mattering.insert(*used);
     return true;
   });
-  SmallVector<unsigned> places;
-  for (const ParmVarDecl* parameter : tested)
-    if (used.contains(parameter) && places.size() < kMostTestedPointers)
-      places.push_back(parameter->getFunctionScopeIndex());
-  return places;
+  llvm::erase_if(tested, [&](const KernelPointer& each) { return !mattering.contains(each); });
+  tested.truncate(std::min(tested.size(), kMostTestedPointers));
+  return tested;
 }
 
-SmallVector<unsigned> optionalPointersOf(const CallExpr& launch) {
+SmallVector<KernelPointer> optionalPointersOf(const CallExpr& launch) {
   const FunctionDecl* kernel = launch.getDirectCallee();
   // An instance may be the one for the case that the pointer is there.
-  if (!isa<CUDAKernelCallExpr>(launch) || kernel == nullptr ||
+  if (!isa<CUDAKernelCallExpr>(launch) || kernel == nullptr || !kernel->hasBody() ||
       (kernel->isTemplateInstantiation() && kernel->getTemplateSpecializationArgs() != nullptr &&
        llvm::any_of(
            kernel->getTemplateSpecializationArgs()->asArray(),
            [](const TemplateArgument& each) { return each.getKind() != TemplateArgument::Type; })))
     return {};
-  SmallVector<unsigned> places;
-  for (const auto& [place, argument] : llvm::enumerate(launch.arguments())) {
+  SmallVector<KernelPointer> pointers;
+  for (const auto& [parameter, argument] :
+       llvm::zip(kernel->getDefinition()->parameters(), launch.arguments())) {
     const Expr* value = argument->IgnoreParenCasts();
     const VarDecl* variable = variableNamedBy(*value);
     if (variable != nullptr && !isa<ParmVarDecl>(variable) && variable->hasInit())
@@ -91,10 +112,10 @@ SmallVector<unsigned> optionalPointersOf(const CallExpr& launch) {
                  kernel->getASTContext(), Expr::NPC_NeverValueDependent) != Expr::NPCK_NotNull;
     };
     if ((isNull(choice->getTrueExpr()) || isNull(choice->getFalseExpr())) &&
-        places.size() < kMostTestedPointers)
-      places.push_back(place);
+        pointers.size() < kMostTestedPointers)
+      pointers.push_back({parameter});
   }
-  return places;
+  return pointers;
 }
 
 } // namespace cudals::cuda::evaluator

@@ -172,7 +172,10 @@ std::optional<LaunchSizes> LaunchSizes::withUnevenSizes(ArrayRef<Scalar> values,
     const bool isOdd = (graph_[input].scalar.sources & odd) != 0 && !start_.hasDivisor(input);
     // A block that takes a few rows gets half of them.
     const std::int64_t tail = isOdd ? kTail : step > 1 && size % step == 0 ? step / 2 : 0;
-    uneven.choice_.suggest(input, size + tail);
+    // A size that is held to so little counts things, and need not fill a vector.
+    const bool isFew =
+        !start_.admits(input, kUnevenSize) && start_.hasLimit(input) && start_.admits(input, kTail);
+    uneven.choice_.suggest(input, isFew ? kTail : size + tail);
   }
   if (leaves.size() < (differ ? 2 : 1) || !uneven.choice_.meetConditions())
     return std::nullopt;

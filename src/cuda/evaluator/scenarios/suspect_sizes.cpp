@@ -80,7 +80,10 @@ std::optional<SuspectInputs> LaunchSizes::findExcess(Limit limit, const Scalar& 
   const InputValue& largest = *std::ranges::max_element(
       suspect->inputs.begin(), suspect->inputs.begin() + causes.size(), {}, &InputValue::value);
   const bool isNear = largest.value <= kNearLimit * (most + 1);
-  const bool isInRange = llvm::all_of(causes, [&](NodeId input) { return start_.hasLimit(input); });
+  // The host admits these sizes by a test, or has an arm just for them.
+  const bool isInRange =
+      llvm::all_of(causes, [&](NodeId input) { return start_.hasLimit(input); }) ||
+      isConstantFor(choice, *node);
   // Where the grid's x is fixed, its y or z is the long axis of the data.
   const bool isLikely = isNear || isInRange || (limit == Limit::Grid && launch_.grid[0].isKnown());
   // A plain number that is the block itself is the caller's way to configure the launch, unless the

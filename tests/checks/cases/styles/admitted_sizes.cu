@@ -43,3 +43,16 @@ void clearAllPairs(char* pairs, int left, int right) {
   if (left <= 1000000 && right <= 1000000)
     clearPairs<<<64, 256>>>(pairs, left, right);
 }
+
+// So few weights need not fill a vector.
+__global__ void stageAfterWeights(float4* out, int weights) {
+  extern __shared__ float4 room[];
+  float4* stage = reinterpret_cast<float4*>(reinterpret_cast<float*>(room) + weights);
+  stage[threadIdx.x] = out[threadIdx.x]; // expect: misaligned-access
+  __syncthreads();
+  out[threadIdx.x] = stage[63 - threadIdx.x]; // expect: misaligned-access
+}
+void stageAllAfterWeights(float4* out, int weights) {
+  if (weights > 0 && weights <= 16)
+    stageAfterWeights<<<1, 64, 68 * sizeof(float4)>>>(out, weights);
+}

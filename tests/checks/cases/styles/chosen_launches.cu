@@ -151,3 +151,9 @@ void clearTwice(float* one, float* other, cudaStream_t stream) {
   clearTable<<<1, 32, 0, stream>>>(one, 1, 1);
   clearTable<<<1, 32, 0, 0>>>(other, 1, 1); // expect: stream-order
 }
+
+__global__ void __launch_bounds__(256) touchGroups(float* data) { data[blockIdx.x * 512L + threadIdx.x] = 0; }
+void touchAllGroups(float* data, int groups) {
+  const int threads = groups >= 4096 ? 512 : 128;
+  touchGroups<<<groups, threads>>>(data); // expect: launch-bounds
+}

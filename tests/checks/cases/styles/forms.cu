@@ -177,3 +177,26 @@ void run(const float* in, float* out, int* numbers, bool* flags, int width, int 
   if (width == height)
     transposeSquare<<<tiles, dim3(16, 16)>>>(in, out, width, height);
 }
+
+__global__ void gatherByStep(float* out, const float* in, const int* at, int rows, int width, int picks) {
+  const int batch = blockIdx.z, row = blockIdx.y;
+  if (row >= rows)
+    return;
+  const float* source = in + long(batch) * rows * width + long(row) * picks;
+  out[long(batch) * rows + row] = source[at[0]]; // expect: global-out-of-bounds
+}
+void gatherAllByStep(float* out, const float* in, const int* at, int rows, int width, int picks) {
+  if (rows <= 4096)
+    gatherByStep<<<dim3(1, rows, 4), 1>>>(out, in, at, rows, width, picks);
+}
+
+__global__ void appendToPages(float* keys, float* values, const long* slots, int pageSize, long pageStride) {
+  const long slot = slots[blockIdx.x];
+  const long place = slot / pageSize * pageStride + slot % pageSize * 32 + threadIdx.x;
+  if (slot >= 0)
+    keys[place] = 1;
+  values[place] = 1; // expect: global-out-of-bounds
+}
+void appendAllToPages(float* keys, float* values, const long* slots, int pageSize, long pageStride) {
+  appendToPages<<<8, 32>>>(keys, values, slots, pageSize, pageStride);
+}

@@ -79,3 +79,14 @@ void lookUpAll(float* out, const int* ids, const float* table, int dim, int entr
   lookUp<<<8, 64>>>(out, ids, table, dim, entryCount);
   lookUpFromOne<<<8, 64>>>(out, ids, table, entryCount);
 }
+
+__global__ void collect(int* list, int* count, const float* scores, int capacity) {
+  if (scores[threadIdx.x] < 1)
+    return;
+  const int ticket = atomicAdd(count, 1);
+  if (ticket <= capacity)
+    list[ticket] = threadIdx.x; // expect: global-out-of-bounds
+}
+void collectAll(int* list, int* count, const float* scores, int capacity) {
+  collect<<<1, 64>>>(list, count, scores, capacity);
+}

@@ -273,3 +273,10 @@ void dependsOnGrid(float* total, int blocks) {
 template <class Function>
 void callPlainly(Function function) { function(zeros<float>(1)); }
 void stubOnly() { callPlainly(doubles); }
+
+// The caller keeps a group within the block.
+__global__ void scaleByGroups(float* rows, int groupThreads) {
+  const long row = blockIdx.x * (blockDim.x / groupThreads) + threadIdx.x / groupThreads;
+  rows[row * groupThreads + threadIdx.x % groupThreads] *= 2;
+}
+void scaleAllByGroups(float* rows, int groupThreads) { scaleByGroups<<<8, 256>>>(rows, groupThreads); }

@@ -36,3 +36,27 @@ void shifts(float* x, const float* by, bool hasBy) {
   shiftIf<<<1, 32>>>(x, hasBy ? by : nullptr, hasBy);
   shiftSome<<<1, 32>>>(x, hasBy ? by : nullptr, hasBy ? 32 : 0);
 }
+
+__global__ void scaleWithCap(float* data, const float* cap) {
+  __shared__ float scale;
+  if (threadIdx.x == 0)
+    scale = 2;
+  if (cap != nullptr) {
+    if (threadIdx.x == 0)
+      scale = fminf(scale, *cap);
+    __syncthreads();
+  }
+  data[threadIdx.x] *= scale; // expect: shared-race
+}
+void scaleAllWithCap(float* data, const float* cap) { scaleWithCap<<<1, 128>>>(data, cap); }
+
+struct Epilogue {
+  const float* scale;
+  const float* bias;
+};
+__global__ void finishPairs(float2* out, Epilogue epilogue) {
+  const float scale = epilogue.scale[threadIdx.x];
+  out[threadIdx.x].x = epilogue.bias ? scale + epilogue.bias[0] : scale;
+  out[threadIdx.x].y = scale + epilogue.bias[1]; // expect: global-out-of-bounds
+}
+void finishAllPairs(float2* out, Epilogue epilogue) { finishPairs<<<1, 128>>>(out, epilogue); }

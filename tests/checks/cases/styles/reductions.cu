@@ -81,3 +81,23 @@ void run(const float* in, float* out) {
   roundsUp<<<1, 96>>>(in, out);
   padded<<<1, 128>>>(in, out);
 }
+
+// Each warp has a result of its own.
+__global__ void dotWithEachRow(float* out, const float* in, const float* rows) {
+  __shared__ float cells[24];
+  if (threadIdx.x < 24)
+    cells[threadIdx.x] = in[threadIdx.x];
+  __syncthreads();
+  float sum = threadIdx.x % 32 < 24 ? cells[threadIdx.x % 32] * rows[threadIdx.x] : 0;
+  for (int step = 16; step > 0; step /= 2)
+    sum += __shfl_xor_sync(~0u, sum, step);
+  __syncthreads();
+  if (threadIdx.x % 32 == 0)
+    cells[threadIdx.x / 32] = sum;
+  __syncthreads();
+  if (threadIdx.x < 8)
+    out[threadIdx.x] = cells[threadIdx.x];
+}
+void dotWithAllRows(float* out, const float* in, const float* rows) {
+  dotWithEachRow<<<1, 256>>>(out, in, rows);
+}

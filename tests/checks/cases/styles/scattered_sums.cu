@@ -65,3 +65,23 @@ void clearAndDensify(float* dense, const int* columns, const float* values, int 
   cudaMemset(dense, 0, width * sizeof(float));
   densify<<<1, 256>>>(dense, columns, values);
 }
+
+__global__ void addToCentres(float* centres, const int* labels, const float* points) {
+  centres[labels[threadIdx.x]] += points[threadIdx.x]; // expect: global-race
+}
+__global__ void relaxByTest(float* distances, const int* ends, const float* offers) {
+  const int to = ends[threadIdx.x];
+  const float offer = offers[threadIdx.x];
+  if (offer < distances[to])
+    distances[to] = offer; // expect: global-race
+}
+__global__ void clampByTest(float* values, const int* places, float cap) {
+  const int to = places[threadIdx.x];
+  if (values[to] > cap)
+    values[to] = cap;
+}
+void updateAtGroups(float* data, const int* indices, const float* parts) {
+  addToCentres<<<1, 256>>>(data, indices, parts);
+  relaxByTest<<<1, 256>>>(data, indices, parts);
+  clampByTest<<<1, 256>>>(data, indices, 1);
+}

@@ -60,3 +60,17 @@ void launchAmplify(float* samples, int gain) {
   const int count = countOfSamples();
   amplify<<<(count + 255) / 256, 128>>>(samples, count, gain);
 }
+
+// The quotient of two integers is rounded down before `ceil` gets it.
+__global__ void markFaces(float* areas, int faces) {
+  const int face = blockIdx.x * blockDim.x + threadIdx.x;
+  if (face < faces)
+    areas[face] = 1;
+}
+void markAllFaces(float* areas, int faces) {
+  if (faces < 256)
+    return;
+  const int blocks = ceilf(faces / 256); // expect: grid-coverage
+  markFaces<<<blocks, 256>>>(areas, faces);
+  markFaces<<<ceilf(faces / 256.f), 256>>>(areas, faces);
+}
