@@ -47,6 +47,14 @@ public:
   void runBegins() override { unlimited_.clear(); }
   void launchBegins(const eval::Launch&) override { isSharedTooSmall_ = false; }
 
+  void blockBegins() override { hasTested_ = false; }
+
+  void comparison(const eval::Comparison& comparison) override {
+    const int lane = evaluation.path().active.first();
+    hasTested_ |=
+        !comparison.less[lane].is(Scalar::Unknown) && !comparison.greater[lane].is(Scalar::Unknown);
+  }
+
   void localOverrun(const eval::Access& access) override {
     const int lane = evaluation.path().active.first();
     const eval::Object& object = target(access);
@@ -128,6 +136,15 @@ private:
            (~evaluation.block()->gridSources | evaluation.launch()->limitedSources);
   }
 
+  /// Those that decide which threads and blocks are here. A later block comes to its first accesses
+  /// before the tests that earlier blocks have met.
+  std::uint16_t sourcesOnTheWay() const {
+    const eval::Block& block = *evaluation.block();
+    const bool isAtStart = block.number > 0 && !hasTested_ && evaluation.branch() == 0 &&
+                           sureLanes().count() == block.threads;
+    return isAtStart ? block.gridSources : block.guardSources | evaluation.path().loopSources;
+  }
+
   /// Whether they are all as large as the host's own tests allow, which makes them a witness.
   bool areLimited(std::uint16_t sources) const {
     return sources != 0 && (sources & ~evaluation.launch()->limitedSources) == 0;
@@ -192,8 +209,7 @@ private:
     // A stand-in size is a witness only if the allocation and the indices come from the same ones,
     // and not if their product makes an index wrap.
     const std::uint16_t idle = idleSources(object);
-    const std::uint16_t deciding =
-        (evaluation.block()->guardSources | evaluation.path().loopSources) & ~idle;
+    const std::uint16_t deciding = sourcesOnTheWay() & ~idle;
     const bool usesStandIn = size.is(Scalar::Assumed) && !size.is(Scalar::Unknown) &&
                              size.bits > 0 && size.bits <= INT32_MAX &&
                              !evaluation.launch()->standInsRejected &&
@@ -262,6 +278,8 @@ private:
   }
 
   OutsideRow outsideRow_;
+  /// Whether the block has compared anything but data.
+  bool hasTested_ = false;
   llvm::DenseMap<const Stmt*, bool> areCounted_;
   /// The arrays that `reportUnlimited` has reported: one test in the host mends all their accesses.
   std::set<const NamedDecl*> unlimited_;

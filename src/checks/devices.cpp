@@ -82,8 +82,9 @@ public:
 
   void deviceAccess(const eval::Access& access) override {
     const eval::Launch& launch = *evaluation.launch();
+    const Device device = current().value_or(Device{0});
     if (isChosen_ && !hasPeers_ && target(access).space == eval::Space::Device &&
-        (launch.historyKnown || current().value_or(Device{0}).number == kCallers))
+        (launch.historyKnown || device.number == kCallers || device.isArgument))
       compare(launch.site, "memory that the kernel uses", targetId(access), current(),
               "without peer access the kernel runs on");
   }

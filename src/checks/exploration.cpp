@@ -234,10 +234,14 @@ private:
     using Limit = eval::SuspectInputs::Limit;
     options.stepsPerLaunch = 0;
     options.exact = Exact::Suspects;
-    std::set<std::pair<Limit, const Expr*>> tried;
+    // The arms of a dispatch share their sizes and their kernel, and so their fault.
+    std::set<std::tuple<Limit, const Expr*, SourceLocation>> tried;
     for (const eval::SuspectInputs& suspect : suspects) {
+      const SourceLocation kernel = suspect.kernel && suspect.limit != Limit::EmptyGrid
+                                        ? suspect.kernel->getLocation()
+                                        : SourceLocation();
       if (tried.size() >= kMostSuspects ||
-          !tried.emplace(suspect.limit, suspect.inputs.front().name).second)
+          !tried.emplace(suspect.limit, suspect.inputs.front().name, kernel).second)
         continue;
       options.exactInputs = suspect.inputs;
       results_.steps += evaluator_.runHost(function, options).steps;
@@ -245,17 +249,28 @@ private:
       const CheckId id = suspect.limit == Limit::Block         ? CheckId::LaunchBlockSize
                          : suspect.limit == Limit::SharedBytes ? CheckId::LaunchSharedMemory
                                                                : CheckId::LaunchGridSize;
-      // The arms of a dispatch share their sizes, and so their fault.
-      const auto first = llvm::find_if(found, [&](const Diagnostic& each) {
-        return isOneOf(each, {id}) ||
-               (suspect.limit == Limit::Block && isOneOf(each, {CheckId::LaunchBounds}));
+      std::erase_if(found, [&](const Diagnostic& each) {
+        return !isOneOf(each, {id}) &&
+               (suspect.limit != Limit::Block || !isOneOf(each, {CheckId::LaunchBounds}));
       });
-      if (first == found.end())
+      if (found.empty())
         continue;
-      first->severity = warningIf(suspect.areMeant);
-      first->message += reporter_.given(suspect.inputs);
-      keep({std::move(*first)});
+      Diagnostic& finding = findingAt(suspect.launch, found);
+      finding.severity = warningIf(suspect.areMeant);
+      finding.message += reporter_.given(suspect.inputs);
+      keep({std::move(finding)});
     }
+  }
+
+  /// The first of all, if none starts on the lines of the launch.
+  Diagnostic& findingAt(const Stmt* launch, std::vector<Diagnostic>& found) const {
+    const std::optional<Range> range =
+        launch ? unit_.rangeOf(launch->getSourceRange()) : std::nullopt;
+    const auto own = llvm::find_if(found, [&](const Diagnostic& each) {
+      return range && each.range.start.line >= range->start.line &&
+             each.range.start.line <= range->end.line;
+    });
+    return own != found.end() ? *own : found.front();
   }
 
   /// An early return leaks whether or not the file's own arguments lead to it.

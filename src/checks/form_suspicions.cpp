@@ -77,9 +77,11 @@ private:
            });
   }
 
-  /// Whether `size` is more than a part of a row: the threads are spread over it, or it is a pitch.
+  /// Whether `size` is more than a part of a row: the threads are spread over it, it limits a
+  /// loaded index, or it is a pitch.
   bool isWholeAxis(const Axis& axis, SymbolId size) const {
     return follows(axis, Builtin::ThreadIdx) || follows(axis, Builtin::BlockIdx) ||
+           forms_.symbols[axis.index].loadedFrom ||
            llvm::any_of(layouts_, [&](const Layout& layout) {
              return llvm::any_of(layout.axes, [&](const Axis& other) {
                return llvm::is_contained(other.stride, size);

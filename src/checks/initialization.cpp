@@ -108,6 +108,8 @@ public:
 
   void barrier(const eval::Barrier& barrier) override {
     flush();
+    for (SharedBytes& bytes : llvm::make_second_range(shared_))
+      bytes.isCounting = false;
     watchesGlobal_ &= barrier.scope == eval::Scope::Block;
   }
 
@@ -128,8 +130,9 @@ public:
       watchesGlobal_ = watchesShared_ = false;
       return;
     }
-    shared_[id].isAllWritten = true;
-    globalWrites_[id] = eval::Extent::everything();
+    // The rounds of a loop that were skipped go on counting.
+    if (!shared_[id].isCounting)
+      takeAsWritten(id);
   }
 
   void deviceAccess(const eval::Access& access) override {
@@ -158,6 +161,8 @@ private:
   struct SharedBytes {
     llvm::BitVector written;
     bool isAllWritten = false;
+    /// Whether the last write added to an element that data picks, as a histogram's does.
+    bool isCounting = false;
   };
   /// A read that is reported at the next barrier, unless a write before then shows it to be a race.
   struct Suspect {
@@ -180,6 +185,11 @@ private:
     return choice == nullptr ? plain == read
                              : isOnlyReadBy(*choice->getTrueExpr(), read) ||
                                    isOnlyReadBy(*choice->getFalseExpr(), read);
+  }
+
+  void takeAsWritten(ObjectId id) {
+    shared_[id].isAllWritten = true;
+    globalWrites_[id] = eval::Extent::everything();
   }
 
   void addSuspect(const eval::Access& access, ObjectId id, const eval::Lanes& lanes,
@@ -226,6 +236,7 @@ private:
       const Scalar& address = access.address[lane];
       if (address.object != current)
         bytes = &shared_[current = address.object];
+      bytes->isCounting = access.isUpdate && address.is(Scalar::Unknown);
       if (!address.isKnown()) {
         // Adding to whichever element the data picks gives none of them a first value.
         bytes->isAllWritten |= !access.isUpdate;
@@ -291,7 +302,7 @@ private:
       if (!(isShared ? watchesShared_ : watchesGlobal_) || reporter.isBlamed(id))
         continue;
       // One finding for each object: one initialisation mends all its reads.
-      mayHaveWritten(id);
+      takeAsWritten(id);
       if (isShared && !suspect.isWholeObject && evaluation.launch()->shapeGuessed) {
         reporter.rejectShape();
         continue;

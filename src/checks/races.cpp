@@ -28,6 +28,8 @@ struct Shadow {
   Touch readOfTotal;
   /// The last write by a thread that an unknown bound may keep out.
   Touch boundedWrite;
+  /// Whether the thread of that write had just read the word, as in a sort.
+  bool isTestedFirst = false;
   /// The last read that many threads make if an unknown condition of their own lets them.
   Touch broadcast;
   std::array<Touch, 2> reads;
@@ -251,8 +253,10 @@ private:
       else if (log_.areConcurrent(shadow.atomic, touch) && !probes_.contains(access.site.statement))
         race(shadow.atomic);
       // Either the other thread got past its bound and writes the word now, or nothing ever has.
-      else if (touch.isCertain && shadow.write.operation == 0 &&
-               !log_.order.isBeforeBarrier(summary.firstUse) &&
+      // A test of what the word holds is no bound, and some data passes it.
+      else if (touch.isCertain &&
+               (shadow.isTestedFirst ||
+                (shadow.write.operation == 0 && !log_.order.isBeforeBarrier(summary.firstUse))) &&
                log_.areConcurrent(shadow.boundedWrite, touch))
         race(shadow.boundedWrite);
       if (const Operation& added = operationOf(shadow.atomic);
@@ -374,6 +378,10 @@ private:
         return;
       }
       const Touch before = std::exchange(shadow.boundedWrite, touch);
+      shadow.isTestedFirst = llvm::any_of(shadow.reads, [&](const Touch& read) {
+        return read.isCertain && read.lane == lane &&
+               !log_.order.isBeforeBarrier(operationOf(read).time);
+      });
       if (race || !refills(before, touch) ||
           operationOf(shadow.write).time > operationOf(before).time)
         return;

@@ -47,6 +47,9 @@ struct SuspectInputs {
   llvm::SmallVector<InputValue, 4> inputs;
   /// Whether the interface shows that callers may give them.
   bool areMeant = false;
+  /// The launch that they may break, and its kernel. The kernel may be null.
+  const clang::Stmt* launch = nullptr;
+  const clang::FunctionDecl* kernel = nullptr;
 };
 
 /// A launch whose block was not known, so that its kernel was not evaluated.

@@ -100,7 +100,12 @@ std::optional<LaunchSizes> LaunchSizes::withLargestSizes(ArrayRef<Scalar> values
   LaunchSizes largest = *this;
   for (const NodeId input : callersInputsOf(values))
     if (!choice_.isForced(input) && choice_.hasLimit(input)) {
-      largest.choice_.suggest(input, choice_.largestOf(input).value_or(InputChoice::kLargeSize));
+      // A size that has to equal this one would draw it back.
+      for (const NodeId equal : start_.withCompared(input))
+        if (equal == input ||
+            (choice_.valueOf(equal) == choice_.valueOf(input) && !choice_.hasLimit(equal)))
+          largest.choice_.suggest(equal,
+                                  choice_.largestOf(input).value_or(InputChoice::kLargeSize));
       largest.settled_.push_back(input);
     }
   return !largest.settled_.empty() && !choice_.hasHiddenCondition() &&

@@ -23,7 +23,7 @@ constexpr std::int64_t kLargestSuspect = std::int64_t{1} << 30;
 
 std::optional<SuspectInputs> LaunchSizes::describe(Limit limit, const InputChoice& choice,
                                                    ArrayRef<NodeId> causes) const {
-  SuspectInputs suspect{limit};
+  SuspectInputs suspect{.limit = limit, .launch = launch_.site.statement, .kernel = launch_.kernel};
   for (const NodeId leaf : start_.withRelated(SmallVector<NodeId>(causes))) {
     const Input* input = graph_[leaf].input;
     const bool isCause = llvm::is_contained(causes, leaf);

@@ -56,3 +56,15 @@ void stageAllAfterWeights(float4* out, int weights) {
   if (weights > 0 && weights <= 16)
     stageAfterWeights<<<1, 64, 68 * sizeof(float4)>>>(out, weights);
 }
+
+__global__ void stageFilter(float* out, const float* weights, int side) {
+  __shared__ float taps[49];
+  for (int tap = threadIdx.x; tap < side * side; tap += 128)
+    taps[tap] = weights[tap]; // expect: shared-out-of-bounds
+  __syncthreads();
+  out[threadIdx.x] = taps[0];
+}
+void stageSquareFilter(float* out, const float* weights, int side, int otherSide) {
+  if (side == otherSide && side % 2 == 1 && side <= 9)
+    stageFilter<<<1, 128>>>(out, weights, side);
+}

@@ -200,3 +200,14 @@ __global__ void appendToPages(float* keys, float* values, const long* slots, int
 void appendAllToPages(float* keys, float* values, const long* slots, int pageSize, long pageStride) {
   appendToPages<<<8, 32>>>(keys, values, slots, pageSize, pageStride);
 }
+
+__global__ void gatherOfBatch(float* out, const float* in, const int* at, int points, int picks) {
+  for (int pick = threadIdx.x; pick < picks; pick += blockDim.x) {
+    const int point = at[blockIdx.x * long(picks) + pick];
+    if (point >= 0 && point < points)
+      out[blockIdx.x * long(picks) + pick] = in[blockIdx.x * long(picks) + point]; // expect: global-out-of-bounds
+  }
+}
+void gatherOfAllBatches(float* out, const float* in, const int* at, int points, int picks) {
+  gatherOfBatch<<<4, 128>>>(out, in, at, points, picks);
+}

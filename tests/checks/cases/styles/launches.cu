@@ -41,7 +41,7 @@ void names(int n) {
   nothing<<<dim3(16, 16), dim3((n + 15) / 16, (n + 15) / 16)>>>(); // expect: launch-args-swapped
   int threads = 32;
   nothing<<<threads, n / threads>>>(); // expect: launch-args-swapped
-  nothing<<<4, (n + 3) / 4>>>();
+  nothing<<<4, (n + 3) / 4>>>(); // expect: launch-block-size
   int numBlocks = 64, threadsPerBlock = (n + numBlocks - 1) / numBlocks;
   nothing<<<numBlocks, threadsPerBlock>>>();
   CHECK_LAUNCH();

@@ -53,3 +53,35 @@ void smoothRow(const int* lengths, float* rows) {
   smooth<<<1, 128>>>(lengths, rows);
   smoothIfAsked<<<1, 128>>>(lengths, rows);
 }
+
+// The keys are loaded at indices from shared memory, and some keys make any pair change places.
+__global__ void sortByKeys(int* order, const float* keys) {
+  __shared__ int places[256];
+  const unsigned own = threadIdx.x;
+  places[own] = own;
+  __syncthreads();
+  for (unsigned step = 128; step > 0; step /= 2) {
+    const unsigned other = own ^ step;
+    if (other > own && keys[places[own]] > keys[places[other]]) { // expect: shared-race
+      const int first = places[own];
+      places[own] = places[other];
+      places[other] = first;
+    }
+  }
+  __syncthreads();
+  order[own] = places[own];
+}
+void sortAllByKeys(int* order, const float* keys) { sortByKeys<<<1, 256>>>(order, keys); }
+
+__global__ void countInHalfCleared(unsigned* totals, const unsigned char* bytes) {
+  __shared__ unsigned bins[256];
+  bins[threadIdx.x] = 0;
+  __syncthreads();
+  for (int at = threadIdx.x; at < 1 << 20; at += 128)
+    atomicAdd(&bins[bytes[at]], 1);
+  __syncthreads();
+  totals[threadIdx.x] = bins[threadIdx.x] + bins[threadIdx.x + 128]; // expect: uninitialized-read
+}
+void countAllInHalfCleared(unsigned* totals, const unsigned char* bytes) {
+  countInHalfCleared<<<1, 128>>>(totals, bytes);
+}

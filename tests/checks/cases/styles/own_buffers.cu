@@ -89,3 +89,17 @@ __global__ void sumPairs(const float* values, float* sum, int count) {
 void sumAll(const float* values, float* sum, int count) {
   sumPairs<<<count / 512, 256>>>(values, sum, count); // expect: grid-coverage launch-grid-size
 }
+
+// A table of offsets has one entry more than there are rows.
+__global__ void measureRows(int* lengths, const int* offsets, int width) {
+  const int length = offsets[blockIdx.x + 1] - offsets[blockIdx.x]; // expect: global-out-of-bounds
+  if (threadIdx.x < width)
+    lengths[blockIdx.x * 32 + threadIdx.x] = length;
+}
+void measureAllRows(int* lengths, int entries, int width) {
+  int* offsets;
+  cudaMalloc(&offsets, entries * sizeof(int));
+  cudaMemset(offsets, 0, entries * sizeof(int));
+  measureRows<<<entries, 32>>>(lengths, offsets, width);
+  cudaFree(offsets);
+}

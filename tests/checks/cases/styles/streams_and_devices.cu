@@ -142,3 +142,12 @@ void withAlgebra(float* data, cudaStream_t stream) {
   finish<<<1, 32, 0, stream>>>(data);
   cublasSgemm(handle, data); // expect: stream-order
 }
+
+__global__ void markScratch(float* scratch) { scratch[threadIdx.x] = 1; }
+float* allocatesBeforeItSwitches(int device) {
+  float* scratch;
+  cudaMalloc(&scratch, 32 * sizeof(float));
+  cudaSetDevice(device);
+  markScratch<<<1, 32>>>(scratch); // expect: wrong-device
+  return scratch;
+}
