@@ -37,6 +37,10 @@ public:
     const eval::Object& object = target(access);
     if (object.space == eval::Space::Host || object.isReleased())
       return;
+    // The host has chosen its sizes for the case that the pointer is there.
+    if (evaluation.launch()->scenario == NullArgument &&
+        (object.isGlobal() || object.isDynamicShared))
+      return;
     if (object.space == eval::Space::Shared ||
         evaluation.launch()->scenario != eval::Scenario::OtherSizes)
       checkExtent(access, object);

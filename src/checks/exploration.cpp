@@ -34,6 +34,12 @@ bool showsWithSmallSizes(const Diagnostic& finding) {
                            CheckId::GlobalRace, CheckId::UninitializedRead});
 }
 
+/// Hints would repeat for each mode what one change of habit mends. Releases have been followed
+/// along both arms of each branch, where a call that is not seen may end an arm.
+bool countsInOneMode(const Diagnostic& finding) {
+  return finding.severity != Severity::Hint && !isOneOf(finding, {CheckId::UseAfterFree});
+}
+
 class Exploration {
 public:
   Exploration(eval::Evaluator& evaluator, Reporter& reporter, const Subjects& subjects)
@@ -111,9 +117,9 @@ private:
     if (summary.dividesStandIn)
       keep(runWithRaggedSize(function, options));
     for (const auto& sizes : summary.blockSizes)
-      runWithBlockSizes(function, sizes, options);
+      runWithKnown(function, Exact::BlockSizes, sizes, options);
     for (const auto& modes : summary.modes)
-      runWithModes(function, modes, options);
+      runWithKnown(function, Exact::Modes, modes, options);
     confirm(function, summary.suspects, options);
     // Small sizes would only show the same mistake again, or what follows from it.
     if (llvm::none_of(
@@ -168,44 +174,27 @@ private:
     return ragged;
   }
 
-  void runWithBlockSizes(const FunctionDecl& function, ArrayRef<eval::InputValue> sizes,
-                         eval::RunOptions options) {
-    options.exact = Exact::BlockSizes;
-    options.exactInputs = sizes;
-    const eval::RunSummary summary = evaluator_.runHost(function, options);
-    results_.steps += summary.steps;
-    for (const eval::KernelRun& run : summary.kernelRuns)
-      coverage_.add(run, Coverage::Guess::None);
-    std::vector<Diagnostic> found = reporter_.take();
-    if (summary.dividesStandIn)
-      llvm::append_range(found, runWithRaggedSize(function, options));
-    keepGiven(std::move(found), sizes);
-  }
-
-  /// Hints would repeat for each mode what one change of habit mends. Releases have been followed
-  /// along both arms of each branch.
-  void runWithModes(const FunctionDecl& function, ArrayRef<eval::InputValue> modes,
+  /// For `Exact::BlockSizes` and `Exact::Modes`. Inputs of our choosing are no evidence for an
+  /// error.
+  void runWithKnown(const FunctionDecl& function, Exact kind, ArrayRef<eval::InputValue> inputs,
                     eval::RunOptions options) {
-    options.exact = Exact::Modes;
-    options.exactInputs = modes;
+    options.exact = kind;
+    options.exactInputs = inputs;
     const eval::RunSummary summary = evaluator_.runHost(function, options);
     results_.steps += summary.steps;
+    if (kind == Exact::BlockSizes)
+      for (const eval::KernelRun& run : summary.kernelRuns)
+        coverage_.add(run, Coverage::Guess::None);
     std::vector<Diagnostic> found = reporter_.take();
     if (summary.dividesStandIn)
       llvm::append_range(found, runWithRaggedSize(function, options));
-    std::erase_if(found, [](const Diagnostic& each) {
-      return each.severity == Severity::Hint || isOneOf(each, {CheckId::UseAfterFree});
-    });
-    keepGiven(std::move(found), modes);
-  }
-
-  /// Inputs of our choosing are no evidence for an error.
-  void keepGiven(std::vector<Diagnostic> findings, ArrayRef<eval::InputValue> inputs) {
-    for (Diagnostic& finding : findings) {
+    if (kind == Exact::Modes)
+      std::erase_if(found, std::not_fn(countsInOneMode));
+    for (Diagnostic& finding : found) {
       finding.severity = std::max(finding.severity, Severity::Warning);
       reporter_.addGiven(finding, inputs);
     }
-    keep(std::move(findings));
+    keep(std::move(found));
   }
 
   /// Keeps the first finding alone, since one wrong size spoils many accesses.

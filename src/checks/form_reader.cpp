@@ -427,7 +427,8 @@ private:
     if (result)
       return *result;
     Form unseen = symbols_.opaque(arguments, Kind::Index);
-    symbols_.of(unseen).isTicket = name == "atomicAdd" && arguments.back() == constantForm(1);
+    symbols_.of(unseen).isTicket =
+        name == "atomicAdd" && arguments.size() == 2 && arguments[1] == constantForm(1);
     return unseen;
   }
 

@@ -60,3 +60,26 @@ __global__ void finishPairs(float2* out, Epilogue epilogue) {
   out[threadIdx.x].y = scale + epilogue.bias[1]; // expect: global-out-of-bounds
 }
 void finishAllPairs(float2* out, Epilogue epilogue) { finishPairs<<<1, 128>>>(out, epilogue); }
+
+__global__ void mirrorOrLookUp(float* data, const float* table) {
+  extern __shared__ float staged[];
+  if (table != nullptr) {
+    data[threadIdx.x] = table[threadIdx.x];
+  } else {
+    staged[threadIdx.x] = data[threadIdx.x];
+    __syncthreads();
+    data[threadIdx.x] = staged[127 - threadIdx.x];
+  }
+}
+void mirrorOrLookUpAll(float* data, const float* table) {
+  mirrorOrLookUp<<<1, 128, (table ? 1 : 128) * sizeof(float)>>>(data, table);
+}
+
+__global__ void mirrorUnlessGiven(float* data, const float* table) {
+  __shared__ float staged[64];
+  if (table != nullptr)
+    data[threadIdx.x] = table[threadIdx.x];
+  else
+    staged[threadIdx.x] = data[threadIdx.x]; // expect: shared-out-of-bounds
+}
+void mirrorAllUnlessGiven(float* data, const float* table) { mirrorUnlessGiven<<<1, 128>>>(data, table); }
