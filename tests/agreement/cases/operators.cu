@@ -179,7 +179,7 @@ void withDefaultType(const at::Tensor& like) {
 // Z3 does not count its work on these products and quotients, and only its time limit ends it.
 template <int rank> using View = at::PackedTensorAccessor32<float, rank>;
 __global__ void convolve(View<4> a, View<4> b, View<5> out) {
-  out[blockIdx.x][0][0][blockIdx.y * blockDim.y + threadIdx.y][blockIdx.z * blockDim.z + threadIdx.z] = 0;
+  if (threadIdx.x == 0) out[blockIdx.x][0][0][blockIdx.y * blockDim.y + threadIdx.y][blockIdx.z * blockDim.z + threadIdx.z] = 0;
 }
 void convolution(at::Tensor a, at::Tensor b, at::Tensor out, int kH, int kW, int padH, int padW, int dilH, int dilW, int dH, int dW) {
   const int batch = a.size(0), height = a.size(2), width = a.size(3);

@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringSwitch.h>
 
 #include <cmath>
+#include <numeric>
 
 namespace cudals::cuda::evaluator {
 
@@ -137,6 +138,13 @@ std::optional<Value> callMath(Interpreter& run, Call& call) {
     if (name == "ceil_div" && result.isInteger())
       return run.zip(operand(0), operand(1), [&](const Scalar& total, const Scalar& part) {
         return run.calculate(BO_Div, run.calculate(BO_Add, total, part).plus(-1), part);
+      });
+    // A launcher picks the width of its vectors by it.
+    if ((name == "gcd" || name == "__gcd") && result.isInteger())
+      return run.zip(operand(0), operand(1), [&](const Scalar& left, const Scalar& right) {
+        return left.isKnown() && right.isKnown() && left.bits >= 0 && right.bits >= 0
+                   ? Scalar::integer(std::gcd(left.bits, right.bits))
+                   : derive(left, right, 0);
       });
     if (name == "pow" || name == "powf")
       return run.zip(operand(0), operand(1), [&](const Scalar& base, const Scalar& exponent) {

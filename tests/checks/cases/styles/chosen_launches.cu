@@ -1,4 +1,5 @@
 // Launches whose block, grid or buffer comes from the wrong size.
+#include <numeric>
 
 __global__ void sumWarps(const float* in, float* out) {
   __shared__ float sums[16];
@@ -156,4 +157,9 @@ __global__ void __launch_bounds__(256) touchGroups(float* data) { data[blockIdx.
 void touchAllGroups(float* data, int groups) {
   const int threads = groups >= 4096 ? 512 : 128;
   touchGroups<<<groups, threads>>>(data); // expect: launch-bounds
+}
+
+__global__ void clearByWidth(float* data) { data[threadIdx.x] = 0; }
+void clearByCommonWidth(float* data) {
+  clearByWidth<<<1, std::gcd(4096, 6144)>>>(data); // expect: launch-block-size
 }
