@@ -27,8 +27,8 @@ std::optional<Value> DeviceRun::chooseData(const Value& address, QualType type) 
   const std::int64_t size = program.sizeOf(type);
   const int first = firstActive();
   const ObjectId id = address[first].object;
-  if (!type->isIntegerType() || type->isEnumeralType() || size < 4 ||
-      type.isVolatileQualified() || address[first].is(Scalar::Varies) || address[first].bits < 0 ||
+  if (!type->isIntegerType() || type->isEnumeralType() || size < 4 || type.isVolatileQualified() ||
+      address[first].is(Scalar::Varies) || address[first].bits < 0 ||
       (activeCount_ > 1 &&
        !(path_.active.has(first + 1) && address[first + 1].bits == address[first].bits)))
     return std::nullopt;

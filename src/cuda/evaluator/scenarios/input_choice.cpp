@@ -257,7 +257,8 @@ bool InputChoice::improve() {
 }
 
 SmallVector<InputChoice::NodeId>
-InputChoice::withTied(SmallVector<NodeId> inputs, llvm::function_ref<bool(const Constraint&)> ties) const {
+InputChoice::withTied(SmallVector<NodeId> inputs,
+                      llvm::function_ref<bool(const Constraint&)> ties) const {
   for (std::size_t next = 0; next < inputs.size(); ++next)
     for (const Constraint& constraint : constraints_)
       if (llvm::is_contained(constraint.inputs, inputs[next]) && ties(constraint))

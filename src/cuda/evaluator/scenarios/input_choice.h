@@ -71,7 +71,8 @@ private:
   };
 
   void assume(NodeId node, bool holds);
-  llvm::SmallVector<NodeId> withTied(llvm::SmallVector<NodeId> inputs, llvm::function_ref<bool(const Constraint&)> ties) const;
+  llvm::SmallVector<NodeId> withTied(llvm::SmallVector<NodeId> inputs,
+                                     llvm::function_ref<bool(const Constraint&)> ties) const;
   bool isMet(const Constraint& constraint) const;
   std::int64_t leastOf(NodeId input) const { return mayBeZero_.contains(input) ? 0 : 1; }
   std::int64_t mostOf(NodeId input) const;
