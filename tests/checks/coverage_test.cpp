@@ -2,6 +2,8 @@
 #include "helpers/catch.h"
 #include "helpers/test_source.h"
 
+#include <chrono>
+
 namespace cudals::testing {
 namespace {
 
@@ -73,6 +75,27 @@ TEST_CASE("a launched kernel is checked with nothing guessed") {
   const model::KernelCoverage kernel = onlyKernel(kRacy);
   CHECK(kernel.state == State::Checked);
   CHECK(kernel.reason.empty());
+}
+
+TEST_CASE("conditions that Z3 cannot decide in its time do not hold a file up") {
+  std::string code = "__global__ void wide() {}\nvoid tooWide() { wide<<<1, 2048>>>(); }\n"
+                     "__global__ void touch(float* data) { data[blockIdx.x] = 0; }\n";
+  for (int number = 0; number < 200; ++number)
+    code += fmt::format(R"(
+void convolve{0}(float* data, int a, int b, int c, int e, int pad, int k, int step, int gap) {{
+  const int rows = (a + 2 * pad - ((k - 1) * gap + 1)) / step + 1;
+  const int columns = (b + 2 * pad - ((k - 1) * gap + 1)) / step + 1;
+  if (rows * columns * c != e * e * e + {0} || rows < 2 || columns < 2 || a % k != 1 ||
+      (a * b) / (c * step) != pad * gap)
+    return;
+  touch<<<rows * columns, 1>>>(data);
+}})",
+                        number + 2);
+  const auto start = std::chrono::steady_clock::now();
+  const std::vector<model::Diagnostic> findings = findingsIn(cudaSource(code));
+  CHECK(std::chrono::steady_clock::now() - start < std::chrono::seconds(60));
+  CHECK(llvm::is_contained(llvm::map_range(findings, std::mem_fn(&model::Diagnostic::code)),
+                           "launch-block-size"));
 }
 
 } // namespace

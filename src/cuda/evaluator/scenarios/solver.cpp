@@ -2,6 +2,8 @@
 
 #include <z3++.h>
 
+#include <chrono>
+
 namespace cudals::cuda::evaluator {
 namespace {
 
@@ -13,9 +15,11 @@ using NodeId = ExpressionGraph::NodeId;
 constexpr int kMostQuestions = 6;
 /// Z3's own units, for one call: some 20 ms.
 constexpr unsigned kEffort = 40'000;
-/// For one call too. Z3 does not count all its work on products and quotients of unknowns, such as
-/// a convolution's output size, and can spend minutes there.
-constexpr unsigned kMostMilliseconds = 250;
+/// For one call too. Z3 does not count all its work on products and quotients of
+/// unknowns, such as a convolution's output size, and can spend minutes there.
+constexpr std::chrono::milliseconds kMostTime{250};
+/// A question ends with the first call that runs into that, and a file asks no more after so many.
+constexpr int kMostLateAnswers = 12;
 /// A value is near another within this factor.
 constexpr std::int64_t kNear = 16;
 
@@ -38,19 +42,19 @@ public:
     context_ = &context;
     z3::solver solver(context, z3::solver::simple());
     solver.set("rlimit", kEffort);
-    solver.set("timeout", kMostMilliseconds);
+    solver.set("timeout", static_cast<unsigned>(kMostTime.count()));
     for (const auto& [node, holds] : conditions_)
       solver.add(holds ? truth(node) : !truth(node));
     for (const Solver::Variable& variable : variables_)
       solver.add(isWithin(variable.input, variable.least, variable.most));
-    if (solver.check() != z3::sat)
+    if (!isSatisfiable(solver))
       return {};
     z3::model model = solver.get_model();
     for (const auto& [input, least, most, preferred] : variables_)
       for (const std::int64_t factor : {std::int64_t{1}, kNear}) {
         solver.push();
         solver.add(isWithin(input, preferred / factor, preferred * factor));
-        if (solver.check() == z3::sat) {
+        if (isSatisfiable(solver)) {
           model = solver.get_model();
           break;
         }
@@ -62,7 +66,18 @@ public:
     return values;
   }
 
+  bool isLate() const { return isLate_; }
+
 private:
+  bool isSatisfiable(z3::solver& solver) {
+    if (isLate_)
+      return false;
+    const auto start = std::chrono::steady_clock::now();
+    const z3::check_result result = solver.check();
+    isLate_ = result == z3::unknown && std::chrono::steady_clock::now() - start >= kMostTime;
+    return result == z3::sat;
+  }
+
   /// Inputs count by their place, so that the launches of one dispatch share their answers.
   std::size_t placeOf(NodeId input) const {
     return std::ranges::find(variables_, input, &Solver::Variable::input) - variables_.begin();
@@ -157,6 +172,7 @@ private:
   llvm::ArrayRef<ExpressionGraph::Condition> conditions_;
   llvm::ArrayRef<Solver::Variable> variables_;
   z3::context* context_ = nullptr;
+  bool isLate_ = false;
 };
 
 } // namespace
@@ -170,7 +186,7 @@ Solver::solve(const ExpressionGraph& graph, llvm::ArrayRef<ExpressionGraph::Cond
   Question question(graph, conditions, variables);
   const std::uint64_t hash = question.hash();
   if (!answers_.contains(hash)) {
-    if (++questions_ > kMostQuestions)
+    if (++questions_ > kMostQuestions || lateAnswers_ >= kMostLateAnswers)
       return std::nullopt;
     if (!context_)
       context_ = std::make_unique<z3::context>();
@@ -180,6 +196,7 @@ Solver::solve(const ExpressionGraph& graph, llvm::ArrayRef<ExpressionGraph::Cond
     } catch (const z3::exception&) {
       answers_[hash] = {};
     }
+    lateAnswers_ += question.isLate() ? 1 : 0;
   }
   ExpressionGraph::Values values;
   for (const auto& [variable, value] : llvm::zip(variables, answers_[hash]))
