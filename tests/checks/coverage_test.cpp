@@ -77,7 +77,7 @@ TEST_CASE("a launched kernel is checked with nothing guessed") {
   CHECK(kernel.reason.empty());
 }
 
-TEST_CASE("conditions that Z3 cannot decide in its time do not hold a file up") {
+TEST_CASE("conditions that Z3 cannot decide do not hold a file up") {
   std::string code = "__global__ void wide() {}\nvoid tooWide() { wide<<<1, 2048>>>(); }\n"
                      "__global__ void touch(float* data) { data[blockIdx.x] = 0; }\n";
   for (int number = 0; number < 200; ++number)

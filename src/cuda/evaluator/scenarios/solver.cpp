@@ -18,8 +18,8 @@ constexpr unsigned kEffort = 40'000;
 /// For one call too. Z3 does not count all its work on products and quotients of
 /// unknowns, such as a convolution's output size, and can spend minutes there.
 constexpr std::chrono::milliseconds kMostTime{250};
-/// A question ends with the first call that runs into that, and a file asks no more after so many.
-constexpr int kMostLateAnswers = 12;
+/// For one file: the questions that Z3 gives up, at either limit.
+constexpr int kMostFailures = 24;
 /// A value is near another within this factor.
 constexpr std::int64_t kNear = 16;
 
@@ -66,14 +66,16 @@ public:
     return values;
   }
 
-  bool isLate() const { return isLate_; }
+  bool hasFailed() const { return hasFailed_; }
 
 private:
+  /// A question ends with the first call that runs out of time, since the next would too.
   bool isSatisfiable(z3::solver& solver) {
     if (isLate_)
       return false;
     const auto start = std::chrono::steady_clock::now();
     const z3::check_result result = solver.check();
+    hasFailed_ |= result == z3::unknown;
     isLate_ = result == z3::unknown && std::chrono::steady_clock::now() - start >= kMostTime;
     return result == z3::sat;
   }
@@ -172,6 +174,7 @@ private:
   llvm::ArrayRef<ExpressionGraph::Condition> conditions_;
   llvm::ArrayRef<Solver::Variable> variables_;
   z3::context* context_ = nullptr;
+  bool hasFailed_ = false;
   bool isLate_ = false;
 };
 
@@ -186,17 +189,18 @@ Solver::solve(const ExpressionGraph& graph, llvm::ArrayRef<ExpressionGraph::Cond
   Question question(graph, conditions, variables);
   const std::uint64_t hash = question.hash();
   if (!answers_.contains(hash)) {
-    if (++questions_ > kMostQuestions || lateAnswers_ >= kMostLateAnswers)
+    if (++questions_ > kMostQuestions || failures_ >= kMostFailures)
       return std::nullopt;
     if (!context_)
       context_ = std::make_unique<z3::context>();
     // Z3 may throw when its effort runs out.
     try {
       answers_[hash] = question.answer(*context_);
+      failures_ += question.hasFailed() ? 1 : 0;
     } catch (const z3::exception&) {
       answers_[hash] = {};
+      ++failures_;
     }
-    lateAnswers_ += question.isLate() ? 1 : 0;
   }
   ExpressionGraph::Values values;
   for (const auto& [variable, value] : llvm::zip(variables, answers_[hash]))

@@ -29,7 +29,7 @@ public:
   };
 
   /// `variables` has every input of the conditions. Nothing if there is no answer, or if too many
-  /// questions have been asked since `renew` or have run out of time.
+  /// questions have been asked since `renew` or have been given up.
   std::optional<ExpressionGraph::Values>
   solve(const ExpressionGraph& graph, llvm::ArrayRef<ExpressionGraph::Condition> conditions,
         llvm::ArrayRef<Variable> variables);
@@ -41,7 +41,7 @@ private:
   /// By a hash of the question: the variables' values in order, or none.
   std::map<std::uint64_t, std::vector<std::int64_t>> answers_;
   int questions_ = 0;
-  int lateAnswers_ = 0;
+  int failures_ = 0;
 };
 
 } // namespace cudals::cuda::evaluator
