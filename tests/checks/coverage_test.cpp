@@ -80,7 +80,7 @@ TEST_CASE("a launched kernel is checked with nothing guessed") {
 TEST_CASE("conditions that Z3 cannot decide do not hold a file up") {
   std::string code = "__global__ void wide() {}\nvoid tooWide() { wide<<<1, 2048>>>(); }\n"
                      "__global__ void touch(float* data) { data[blockIdx.x] = 0; }\n";
-  for (int number = 0; number < 200; ++number)
+  for (int number = 0; number < 400; ++number)
     code += fmt::format(R"(
 void convolve{0}(float* data, int a, int b, int c, int e, int pad, int k, int step, int gap) {{
   const int rows = (a + 2 * pad - ((k - 1) * gap + 1)) / step + 1;
