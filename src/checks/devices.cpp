@@ -81,11 +81,12 @@ public:
   }
 
   void deviceAccess(const eval::Access& access) override {
+    if (!isChosen_ || hasPeers_ || target(access).space != eval::Space::Device)
+      return;
     const eval::Launch& launch = *evaluation.launch();
-    const Device device = current().value_or(Device{0});
-    if (isChosen_ && !hasPeers_ && target(access).space == eval::Space::Device &&
-        (launch.historyKnown || device.number == kCallers || device.isArgument))
-      compare(launch.site, "memory that the kernel uses", targetId(access), current(),
+    const std::optional<Device> device = current();
+    if (device && (launch.historyKnown || device->number == kCallers || device->isArgument))
+      compare(launch.site, "memory that the kernel uses", targetId(access), device,
               "without peer access the kernel runs on");
   }
 

@@ -99,10 +99,12 @@ Value Interpreter::load(const Value& address, QualType type, const Stmt* at, boo
       isUnwrittenVariable(address))
     notify(&Observer::unwrittenVariable, siteOf(at), address.uniform().object);
   Value value = peek(address, type);
-  if (const auto* name = dyn_cast_if_present<Expr>(at); name && type->isBooleanType())
+  const auto* name = dyn_cast_if_present<Expr>(at);
+  if (name == nullptr || value.uniform().isKnown())
+    return value;
+  if (type->isBooleanType())
     world.modes.noteFlag(value.uniform(), *name);
-  if (const auto* name = dyn_cast_if_present<Expr>(at);
-      graph_ && name && !value.uniform().isKnown()) {
+  if (graph_ != nullptr) {
     if (const std::int64_t known = type->isIntegerType() ? valueImpliedBy(*name) : 0; known != 0)
       return Scalar::integer(known);
     if (value.uniform().is(Scalar::Assumed) &&

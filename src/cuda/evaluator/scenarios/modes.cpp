@@ -36,8 +36,10 @@ void Modes::add(std::uint64_t identity, const Scalar& value) {
 }
 
 Modes::Mode* Modes::find(const Scalar& value, const Expr& name) {
+  if (value.isKnown())
+    return nullptr;
   auto* const found = modes_.find((value.term + value.bits) >> 1);
-  if (value.isKnown() || found == modes_.end() || holderNamedBy(name) == nullptr)
+  if (found == modes_.end() || holderNamedBy(name) == nullptr)
     return nullptr;
   Mode& mode = found->second;
   if (mode.input.name == nullptr)

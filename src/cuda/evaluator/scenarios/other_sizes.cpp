@@ -34,8 +34,7 @@ constexpr std::int64_t kLargestDivisor = 32;
 bool isNamedLikePitch(const InputValue& input) {
   const std::string plain = input.name != nullptr ? plainNameOf(holderNamedBy(*input.name)) : "";
   const StringRef name = plain;
-  return (name.contains("stride") || name.contains("pitch") ||
-          (name.starts_with("ld") && name.size() <= 3)) &&
+  return (hasWord(name, {"stride", "pitch"}) || (name.starts_with("ld") && name.size() <= 3)) &&
          !name.contains("byte");
 }
 
@@ -100,12 +99,12 @@ std::optional<LaunchSizes> LaunchSizes::withLargestSizes(ArrayRef<Scalar> values
   LaunchSizes largest = *this;
   for (const NodeId input : callersInputsOf(values))
     if (!choice_.isForced(input) && choice_.hasLimit(input)) {
+      const std::int64_t limit = choice_.largestOf(input).value_or(InputChoice::kLargeSize);
       // A size that has to equal this one would draw it back.
       for (const NodeId equal : start_.withCompared(input))
         if (equal == input ||
             (choice_.valueOf(equal) == choice_.valueOf(input) && !choice_.hasLimit(equal)))
-          largest.choice_.suggest(equal,
-                                  choice_.largestOf(input).value_or(InputChoice::kLargeSize));
+          largest.choice_.suggest(equal, limit);
       largest.settled_.push_back(input);
     }
   return !largest.settled_.empty() && !choice_.hasHiddenCondition() &&
